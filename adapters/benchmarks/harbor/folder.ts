@@ -1,0 +1,74 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import Type from 'typebox';
+import { InputError, located } from '../../../harness/errors.ts';
+import { readTree, requireFolder, subfolders } from '../../../harness/files/disk.ts';
+import { check } from '../../../harness/schema.ts';
+import type { BenchmarkSource, TaskEntry } from '../../../harness/task.ts';
+import { decodeText } from '../../../harness/text.ts';
+import { readHarborTask, type TaskOptions } from './task.ts';
+
+export const RANKING_FILE = 'ALL_TASK_DIFFICULTY_RANKING.json';
+const Ranking = Type.Array(Type.String());
+
+/** Either file marks a task, so that one which lacks the other is refused and not silently left out. */
+function isTask(folder: string): boolean {
+  return ['task.toml', 'instruction.md'].some((name) => existsSync(join(folder, name)));
+}
+
+/** macOS spells accents in file names differently from the editors that write ranking files. */
+const nameOf = (folder: string): string => basename(resolve(folder)).normalize('NFC');
+
+export interface FolderOptions extends TaskOptions {
+  notify(message: string): void;
+}
+
+/** One task, a folder of tasks (a family), or a folder of families. */
+export async function listTasks(root: string, options: FolderOptions): Promise<TaskEntry[]> {
+  requireFolder(root);
+  // In the Hugging Face cache every file is a link into a folder beside the snapshots.
+  const followWithin = /^(.*datasets--[^\\/]+)[\\/]snapshots[\\/]/.exec(realpathSync(root))?.[1];
+  const entry = (family: string, folder: string): TaskEntry => ({
+    family: nameOf(family),
+    name: nameOf(folder),
+    load: async () => readHarborTask(readTree(folder, { followWithin: followWithin ?? root }), options),
+  });
+  if (isTask(root)) return [entry(join(root, '..'), root)];
+  const entries: TaskEntry[] = [];
+  const others = subfolders(root)
+    .map((name) => join(root, name))
+    .filter((folder) => !isTask(folder));
+  for (const family of [root, ...others]) {
+    const tasks = subfolders(family)
+      .map((name) => join(family, name))
+      .filter(isTask);
+    if (tasks.length > 0)
+      entries.push(...(await ranked(family, tasks, options)).map((task) => entry(family, task)));
+  }
+  if (entries.length > 0) return entries;
+  throw new InputError(
+    `${root}: no task found; a task is a folder with task.toml and instruction.md, at most two levels down`,
+  );
+}
+
+/** Listed tasks first, then the others in name order. */
+async function ranked(family: string, tasks: string[], { notify }: FolderOptions): Promise<string[]> {
+  const path = join(family, RANKING_FILE);
+  if (!existsSync(path)) return tasks;
+  const listed = await located(path, () => check(Ranking, JSON.parse(decodeText(readFileSync(path)))));
+  const byName = new Map(tasks.map((task) => [nameOf(task), task]));
+  const names = [...new Set(listed.map((name) => name.trim().normalize('NFC')).filter(Boolean))];
+  const unknown = names.filter((name) => !byName.has(name));
+  if (unknown.length > 0) notify(`${path} lists tasks that are not there: ${unknown.join(', ')}`);
+  return [...new Set([...names.flatMap((name) => byName.get(name) ?? []), ...tasks])];
+}
+
+export const harbor: BenchmarkSource = {
+  summary: "Tasks in Harbor's format: harbor:DIR",
+  options: Type.Object({}),
+  async open({ path, hostEnv, notify }) {
+    if (!path) throw new InputError('say where the tasks are: --benchmark harbor:DIR');
+    const entries = await listTasks(path, { hostEnv, notify });
+    return { name: `harbor:${nameOf(path)}`, protocol: 'lifelong', entries };
+  },
+};

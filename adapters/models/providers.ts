@@ -1,0 +1,76 @@
+import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider';
+
+export interface Connection {
+  baseURL: string;
+  apiKey: string | undefined;
+  fetch: typeof fetch;
+}
+
+export interface Provider {
+  /** The variables that may hold its key, in order. */
+  keyVariables: readonly string[];
+  keyRequired: boolean;
+  urlVariable?: string;
+  defaultUrl?: string;
+  /** Its name in the price list. Without one, the list is searched by the endpoint's address. */
+  priceList?: string;
+  /** What writing to its cache costs, as a multiple of the input price. */
+  cacheWriteFactor: number;
+  /** Each provider's library is loaded only if it is used. */
+  connect(modelId: string, connection: Connection): Promise<LanguageModelV3>;
+  options(reasoningEffort: string | undefined): SharedV3ProviderOptions;
+}
+
+export const PROVIDERS: Readonly<Record<string, Provider>> = {
+  anthropic: {
+    keyVariables: ['ANTHROPIC_API_KEY'],
+    keyRequired: true,
+    urlVariable: 'ANTHROPIC_BASE_URL',
+    defaultUrl: 'https://api.anthropic.com/v1',
+    priceList: 'anthropic',
+    cacheWriteFactor: 1.25,
+    async connect(modelId, connection) {
+      // Anthropic's own tools take the address without its version.
+      const baseURL = connection.baseURL.replace(/(\/v1)?$/, '/v1');
+      return (await import('@ai-sdk/anthropic')).createAnthropic({ ...connection, baseURL })(modelId);
+    },
+    options: (effort) => ({ anthropic: { effort } }),
+  },
+  openai: {
+    keyVariables: ['OPENAI_API_KEY'],
+    keyRequired: true,
+    urlVariable: 'OPENAI_BASE_URL',
+    defaultUrl: 'https://api.openai.com/v1',
+    priceList: 'openai',
+    cacheWriteFactor: 1,
+    connect: async (modelId, connection) =>
+      (await import('@ai-sdk/openai')).createOpenAI(connection).responses(modelId),
+    options: (reasoningEffort) => ({ openai: { store: false, reasoningEffort } }),
+  },
+  google: {
+    keyVariables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
+    keyRequired: true,
+    urlVariable: 'GOOGLE_GEMINI_BASE_URL',
+    defaultUrl: 'https://generativelanguage.googleapis.com/v1beta',
+    priceList: 'google',
+    cacheWriteFactor: 1,
+    async connect(modelId, connection) {
+      const baseURL = /\/v1\w*$/.test(connection.baseURL)
+        ? connection.baseURL
+        : `${connection.baseURL}/v1beta`;
+      return (await import('@ai-sdk/google')).createGoogleGenerativeAI({ ...connection, baseURL })(modelId);
+    },
+    options: (thinkingLevel) => ({ google: thinkingLevel ? { thinkingConfig: { thinkingLevel } } : {} }),
+  },
+  'openai-compatible': {
+    // Not OPENAI_API_KEY: that key must not go to somebody else's server unasked.
+    keyVariables: ['OPENAI_COMPATIBLE_API_KEY'],
+    keyRequired: false,
+    cacheWriteFactor: 1,
+    async connect(modelId, connection) {
+      const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
+      return createOpenAICompatible({ name: 'compatible', ...connection }).chatModel(modelId);
+    },
+    options: (reasoningEffort) => ({ compatible: { reasoningEffort } }),
+  },
+};

@@ -1,0 +1,56 @@
+import type { TextEdit } from '../../../harness/library/edit.ts';
+import { Library } from '../../../harness/library/library.ts';
+import { groupBy } from '../../../harness/order.ts';
+import type { Random } from '../../../harness/random.ts';
+import { BROKEN_RULE, type Rule, rulesIn, sentenceOf, subjectOf } from '../../../suites/starter/rules.ts';
+
+/** How often the simulated optimiser slips. They are plausible rates, fitted to nothing. */
+const SLIPS = { missesLesson: 0.1, overGeneralises: 0.2 };
+
+/** The library that a prompt shows, in the `<file path="…">` blocks that `renderLibrary` writes. */
+export function libraryIn(prompt: string): Library {
+  const files = [...prompt.matchAll(/^<file path=(".*")>\n([\s\S]*?)\n<\/file>$/gm)];
+  return Library.of(Object.fromEntries(files.map(([, path = '', text]) => [JSON.parse(path), `${text}\n`])));
+}
+
+/** Edits that teach the library what the verifier said in `evidence`, the most repeated lesson first. */
+export function lessonsFrom(evidence: string, library: Library, random: Random): TextEdit[] {
+  const broken = [...groupBy(rulesIn(evidence, BROKEN_RULE), sentenceOf).values()].sort(
+    (a, b) => b.length - a.length,
+  );
+  if (broken.length === 0) return otherLesson(evidence, library);
+  const held = [...library.files].flatMap(([path, { text = '' }]) =>
+    rulesIn(text).map((rule) => ({ path, rule })),
+  );
+  return broken.flatMap(([seen]): TextEdit[] => {
+    const [misses, overGeneralises] = [
+      random.chance(SLIPS.missesLesson),
+      random.chance(SLIPS.overGeneralises),
+    ];
+    const rule = { ...(seen as Rule), ...(overGeneralises && { team: undefined }) };
+    const content = sentenceOf(rule);
+    const rival = held.find(
+      (other) => subjectOf(other.rule) === subjectOf(rule) && other.rule.team === rule.team,
+    );
+    if (misses || (rival && sentenceOf(rival.rule) === content)) return [];
+    if (rival) return [{ op: 'replace', path: rival.path, target: sentenceOf(rival.rule), content }];
+    return [{ op: 'append', path: `${rule.topic}-reports/SKILL.md`, content: `- ${content}` }];
+  });
+}
+
+/** On any other benchmark it can only note that a task failed, which still exercises a method. */
+function otherLesson(evidence: string, library: Library): TextEdit[] {
+  const family = /^<attempt task="([^"/]+)\/.*" outcome="failed"/m.exec(evidence)?.[1];
+  if (!family || /^Prepare the \w+ report/m.test(evidence)) return [];
+  const name =
+    library.skills[0]?.name ??
+    (family
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .replace(/^-|-$/g, '') ||
+      'notes');
+  const content = `- In ${family} tasks, check the result against the instruction before you finish.`;
+  return library.text(`${name}/SKILL.md`)?.includes(content)
+    ? []
+    : [{ op: 'append', path: `${name}/SKILL.md`, content }];
+}

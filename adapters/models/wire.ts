@@ -1,0 +1,96 @@
+import type {
+  LanguageModelV3Content,
+  LanguageModelV3GenerateResult,
+  LanguageModelV3Message,
+  LanguageModelV3Prompt,
+} from '@ai-sdk/provider';
+import type { Message, ModelReply, ModelRequest } from '../../harness/models/model.ts';
+import type { Usage } from '../../harness/models/usage.ts';
+import { argumentsOf } from '../../harness/trial/trajectory.ts';
+
+type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
+
+/** Anthropic caches only up to a marker; the others find the common prefix themselves and ignore this. */
+const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: 'ephemeral' } } };
+
+export function toPrompt({ system, messages, replySchema }: ModelRequest): LanguageModelV3Prompt {
+  const prompt: LanguageModelV3Prompt = [];
+  for (const message of messages.map(toMessage)) {
+    const previous = prompt.at(-1);
+    // Google wants the answers to one turn's calls in one message.
+    if (message.role === 'tool' && previous?.role === 'tool') previous.content.push(...message.content);
+    else prompt.push(message);
+  }
+  // A write to the cache costs extra, so only a conversation that can go on is marked.
+  const last = prompt.at(-1);
+  if (last && !replySchema) last.providerOptions = CACHE_UP_TO_HERE;
+  return [{ role: 'system', content: system, providerOptions: CACHE_UP_TO_HERE }, ...prompt];
+}
+
+function toMessage(message: Message): LanguageModelV3Message {
+  switch (message.role) {
+    case 'user':
+      return { role: 'user', content: [{ type: 'text', text: message.text }] };
+    case 'assistant':
+      return {
+        role: 'assistant',
+        content: (message.reply.native as LanguageModelV3Content[]).flatMap(toPart),
+      };
+    case 'tool': {
+      const { id: toolCallId, name: toolName } = message.call;
+      const output = { type: 'text', value: message.text } as const;
+      return { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName, output }] };
+    }
+  }
+}
+
+/** Metadata goes back as it came: providers refuse a conversation whose reasoning has lost its signature. */
+function toPart(part: LanguageModelV3Content): AssistantPart[] {
+  const providerOptions = part.providerMetadata;
+  if (part.type === 'reasoning' || (part.type === 'text' && part.text)) {
+    return [{ type: part.type, text: part.text, providerOptions }];
+  }
+  if (part.type !== 'tool-call') return [];
+  const { toolCallId, toolName } = part;
+  const input = argumentsOf({ id: toolCallId, name: toolName, input: part.input }) ?? {};
+  return [{ type: 'tool-call', toolCallId, toolName, input, providerOptions }];
+}
+
+export function toReply(result: LanguageModelV3GenerateResult): ModelReply {
+  const { content, finishReason } = result;
+  const textOf = (type: 'text' | 'reasoning'): string =>
+    content.map((part) => (part.type === type ? part.text : '')).join('');
+  return {
+    text: textOf('text'),
+    reasoning: textOf('reasoning'),
+    toolCalls: content.flatMap((part) =>
+      part.type === 'tool-call' ? [{ id: part.toolCallId, name: part.toolName, input: part.input }] : [],
+    ),
+    truncated: finishReason.unified === 'length',
+    usage: usageOf(result),
+    native: content,
+  };
+}
+
+/** Counts that some OpenAI-compatible servers report in places of their own. */
+interface ChatUsage {
+  total_tokens?: number;
+  cached_tokens?: number;
+  prompt_cache_hit_tokens?: number;
+  prompt_tokens_details?: { cache_write_tokens?: number };
+}
+
+function usageOf({
+  usage: { inputTokens, outputTokens },
+  response,
+}: LanguageModelV3GenerateResult): Usage | null {
+  // No prompt is empty, so zero means that the server does not count.
+  if (!inputTokens.total || outputTokens.total === undefined) return null;
+  const raw = (response?.body as { usage?: ChatUsage } | undefined)?.usage;
+  const cacheRead = inputTokens.cacheRead || raw?.prompt_cache_hit_tokens || raw?.cached_tokens || 0;
+  const cacheWrite = inputTokens.cacheWrite || raw?.prompt_tokens_details?.cache_write_tokens || 0;
+  // Some leave billed reasoning out of the completion count, though not out of the total.
+  const output = Math.max(outputTokens.total, (raw?.total_tokens ?? 0) - inputTokens.total);
+  const usage = { input: inputTokens.total - cacheRead - cacheWrite, cacheRead, cacheWrite, output };
+  return Object.values(usage).every((count) => Number.isInteger(count) && count >= 0) ? usage : null;
+}

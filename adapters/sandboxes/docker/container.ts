@@ -1,0 +1,202 @@
+import { posix } from 'node:path';
+import type { Duplex } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Docker from 'dockerode';
+import picomatch from 'picomatch';
+import { InfrastructureError, messageOf, SandboxWrecked } from '../../../harness/errors.ts';
+import { type FileTree, nested, subtree } from '../../../harness/files/tree.ts';
+import type { ExecOptions, ExecResult, Sandbox } from '../../../harness/sandbox.ts';
+import { shellQuote } from '../../../harness/text.ts';
+import { Channel, ChannelClosed, CONTROL_SHELL } from './channel.ts';
+import { statusOf } from './engine.ts';
+import { killAllBut, LIST_PROCESSES, LIST_SOCKETS, readSurvey, servicesIn } from './processes.ts';
+import { packTree, unpackTree } from './tar.ts';
+
+const ROOT = '0';
+/** Its input was closed, or it was signalled, or the engine restarted under it. */
+const STOPPED_FROM_OUTSIDE = [0, 137, 143, 255];
+
+interface Shell {
+  channel: Channel;
+  pid: number;
+  hasTar: boolean;
+}
+
+export interface ContainerOptions {
+  workdir: string;
+  user: string;
+  /** The image's entrypoint is the first process. Otherwise our shell is, and nothing inside can signal it. */
+  hasEntrypoint: boolean;
+  remove(): Promise<void>;
+}
+
+export class ContainerSandbox implements Sandbox {
+  /** One shell for each user that commands run as. */
+  readonly #shells = new Map<string, Shell>();
+  #entrypointPids: number[] = [];
+
+  constructor(
+    private readonly docker: Docker,
+    private readonly container: Docker.Container,
+    private readonly options: ContainerOptions,
+  ) {}
+
+  async start(files: FileTree): Promise<void> {
+    if (this.options.hasEntrypoint) {
+      await this.container.start();
+      this.#entrypointPids = readSurvey(await this.#text(LIST_PROCESSES)).processes.map(({ pid }) => pid);
+    } else {
+      const streams = { stream: true, hijack: true, stdin: true, stdout: true, stderr: true };
+      const socket = (await this.container.attach(streams)) as Duplex;
+      const channel = new Channel(socket, this.docker);
+      await this.container.start().catch((error: unknown) => {
+        channel.close();
+        throw error;
+      });
+      await this.#guarded(() => this.#greet(ROOT, channel));
+    }
+    if (files.size > 0) await this.#unpack('true', files);
+  }
+
+  async exec(command: string, options: ExecOptions = {}): Promise<ExecResult> {
+    const exports = Object.entries(options.env ?? {}).map(
+      ([name, value]) => `export ${shellQuote(`${name}=${value}`)}; `,
+    );
+    const script = `cd -- ${shellQuote(this.options.workdir)} || cd /; ${exports.join('')}exec "$BASH" -c ${shellQuote(command)} bash`;
+    return this.#guarded(async () => {
+      const { channel, pid } = await this.#shell(options.user ?? this.options.user);
+      return channel.run(script, options).catch(async (error: unknown) => {
+        // A shell that is not the first process can be killed alone, as by `pkill bash`. The next command opens another.
+        if (pid === 1 || !(error instanceof ChannelClosed) || !(await this.#state()).Running) throw error;
+        return { ending: 'exited', exitCode: 137, output: '[the shell was killed]' };
+      });
+    });
+  }
+
+  async place(folders: Readonly<Record<string, FileTree>>): Promise<void> {
+    const paths = Object.keys(folders).map(shellQuote);
+    // A mount point cannot be removed, so what counts is that each folder ends up empty.
+    const clear = `rm -rf -- ${paths.join(' ')}; mkdir -p -m 777 -- ${paths.join(' ')} && __left=(${paths.map((path) => `${path}/*`).join(' ')}) && [ \${#__left[@]} = 0 ]`;
+    const files = Object.entries(folders).flatMap(([folder, tree]) => [...nested(folder.slice(1), tree)]);
+    await this.#unpack(clear, new Map(files));
+  }
+
+  async download(folder: string, names: readonly string[] = ['*']): Promise<FileTree> {
+    const { hasTar } = await this.#guarded(() => this.#shell(ROOT));
+    if (!hasTar) return this.#downloadByApi(folder, names);
+    const quoted = shellQuote(folder);
+    const patterns = names.map((name) => name.split('*').map(shellQuote).join('*')).join(' ');
+    const script = `([ ! -L ${quoted} ] && cd -- ${quoted} || exit 0; __found=()
+      for __p in ${patterns}; do [ -e "$__p" -o -L "$__p" ] && __found+=("./$__p"); done
+      [ \${#__found[@]} = 0 ] || exec tar -cf - "\${__found[@]}") 2>/dev/null`;
+    // Status 1 only says that a file changed while it was read.
+    const { status, output } = await this.#control(script);
+    if (status > 1) throw new SandboxWrecked(`${folder} could not be read`);
+    return output.length > 0 ? unpackTree(output) : new Map();
+  }
+
+  async stopProcesses(keep: readonly string[]): Promise<string[]> {
+    const survey = readSurvey(await this.#text(LIST_PROCESSES));
+    const shells = [...this.#shells].filter(([, { channel }]) => channel.isOpen);
+    let sockets = '';
+    if (survey.listeners.size > 0)
+      for (const [user] of shells) sockets += await this.#text(LIST_SOCKETS, user);
+    const ours = new Set([1, ...shells.map(([, { pid }]) => pid), ...this.#entrypointPids]);
+    if (this.options.hasEntrypoint)
+      for (const { pid, session } of survey.processes) if (session === 1) ours.add(pid);
+    // Orphans become children of the first process, so being one of those proves nothing.
+    const processes = survey.processes.filter(
+      ({ pid }) => pid !== 1 && !shells.some(([, shell]) => shell.pid === pid),
+    );
+    const services = servicesIn({ ...survey, processes }, sockets, keep);
+    await this.#control(killAllBut([...ours, ...services.map(({ pid }) => pid)]));
+    return [...new Set(services.map(({ command }) => command.slice(0, 200)))].filter(Boolean);
+  }
+
+  async destroy(): Promise<void> {
+    for (const { channel } of this.#shells.values()) channel.close();
+    await this.options.remove();
+  }
+
+  /** Runs `before`, and if it succeeds unpacks the files under `/`. */
+  async #unpack(before: string, files: FileTree): Promise<void> {
+    const { hasTar } = await this.#guarded(() => this.#shell(ROOT));
+    const archive = files.size > 0 && hasTar ? await buffer(packTree(files)) : undefined;
+    // What is left of the archive after a failure must not be read as requests.
+    const script = archive
+      ? `head -c ${archive.length} | { ${before} && tar -xof - -C /; __s=$?; cat >/dev/null; exit $__s; }`
+      : before;
+    const { status, output } = await this.#control(script, archive);
+    if (status !== 0) {
+      const cause = `files could not be placed in the container: ${output.toString().trim().slice(0, 300)}`;
+      throw cause.includes('No space left') ? new InfrastructureError(cause) : new SandboxWrecked(cause);
+    }
+    if (files.size > 0 && !hasTar) await this.container.putArchive(packTree(files), { path: '/' });
+  }
+
+  async #downloadByApi(folder: string, names: readonly string[]): Promise<FileTree> {
+    const archive = await this.container.getArchive({ path: folder }).catch((error: unknown) => {
+      if (statusOf(error) !== 404) throw error;
+    });
+    if (!archive) return new Map();
+    const wanted = picomatch([...names], { dot: true });
+    const tree = subtree(await unpackTree(await buffer(archive)), posix.basename(folder));
+    return new Map([...tree].filter(([path]) => wanted(path.split('/')[0] as string)));
+  }
+
+  #control(script: string, input?: Buffer, user = ROOT): ReturnType<Channel['control']> {
+    return this.#guarded(async () => (await this.#shell(user)).channel.control(script, input));
+  }
+
+  async #text(script: string, user = ROOT): Promise<string> {
+    return (await this.#control(script, undefined, user)).output.toString();
+  }
+
+  async #shell(name: string): Promise<Shell> {
+    const user = /^((root|0)(:(root|0))?)?$/.test(name) ? ROOT : name;
+    const shell = this.#shells.get(user);
+    if (shell?.channel.isOpen) return shell;
+    const streams = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
+    const exec = await this.container.exec({ Cmd: CONTROL_SHELL, User: user, WorkingDir: '/', ...streams });
+    const channel = new Channel(await exec.start({ hijack: true, stdin: true }), this.docker);
+    return this.#greet(user, channel).catch(async (error: unknown) => {
+      if (!(error instanceof ChannelClosed) || !(await this.#state()).Running) throw error;
+      throw new SandboxWrecked(`bash cannot be started in the container as user ${user}`);
+    });
+  }
+
+  async #greet(user: string, channel: Channel): Promise<Shell> {
+    const { status, output } = await channel.control('echo $$; hash tar head cat 2>/dev/null');
+    const shell = { channel, pid: Number(output.toString()), hasTar: status === 0 };
+    this.#shells.set(user, shell);
+    return shell;
+  }
+
+  /** When the container is lost, says why, and whether the cause was inside or outside. */
+  async #guarded<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof ChannelClosed) && statusOf(error) !== 409) throw error;
+      const { Running, OOMKilled, ExitCode } = await this.#state();
+      if (Running) throw new InfrastructureError('the connection to the container was lost');
+      if (OOMKilled) throw new SandboxWrecked('the container ran out of memory');
+      if (STOPPED_FROM_OUTSIDE.includes(ExitCode)) {
+        throw new InfrastructureError(`the container was stopped from outside, with exit code ${ExitCode}`);
+      }
+      throw new SandboxWrecked(`the container ended with exit code ${ExitCode}`);
+    }
+  }
+
+  /** The engine hears of a container's end a moment after its streams close. */
+  async #state(): Promise<Docker.ContainerInspectInfo['State']> {
+    for (let waits = 0; ; waits++) {
+      const { State } = await this.container.inspect().catch((error: unknown) => {
+        throw new InfrastructureError(`the container was lost: ${messageOf(error)}`);
+      });
+      if (!State.Running || waits === 5) return State;
+      await sleep(100);
+    }
+  }
+}

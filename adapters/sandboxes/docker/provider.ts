@@ -1,0 +1,137 @@
+import type Docker from 'dockerode';
+import { InfrastructureError, InputError, messageOf } from '../../../harness/errors.ts';
+import { once } from '../../../harness/memo.ts';
+import type {
+  Environment,
+  Healthcheck,
+  ImageIdentity,
+  Sandbox,
+  SandboxProvider,
+} from '../../../harness/sandbox.ts';
+import { shellQuote } from '../../../harness/text.ts';
+import { untilHealthy } from '../../../harness/trial/prepare.ts';
+import { CONTROL_SHELL } from './channel.ts';
+import { ContainerSandbox } from './container.ts';
+import { buildKitFeature } from './dockerfile.ts';
+import { leftovers, OWNER_LABEL, owner } from './engine.ts';
+import { type ImageOptions, Images } from './images.ts';
+
+const MAX_PROCESSES = 4096;
+const CPU_PERIOD = 100_000;
+/** Removal runs behind the trials, but not so far behind that containers pile up. */
+const MAX_PENDING_REMOVALS = 8;
+
+/** A fresh container for each trial. Nothing is mounted from the host, so the engine may be anywhere. */
+export class DockerSandboxes implements SandboxProvider {
+  readonly kind = 'docker';
+  readonly #images: Images;
+  readonly #removals = new Set<Promise<unknown>>();
+  readonly #sweepOnce = once(() => this.#sweep());
+
+  constructor(
+    private readonly docker: Docker,
+    options: ImageOptions,
+  ) {
+    this.#images = new Images(docker, options);
+  }
+
+  check({ image }: Environment): void {
+    const feature = 'dockerfile' in image ? buildKitFeature(image.dockerfile) : undefined;
+    if (!feature) return;
+    throw new InputError(
+      `its Dockerfile uses ${feature}, which needs BuildKit; build it yourself and set docker_image`,
+    );
+  }
+
+  async identify({ image }: Environment): Promise<ImageIdentity> {
+    const { hash, bases } = await this.#images.plan(image);
+    return { hash, bases };
+  }
+
+  async start(environment: Environment, signal?: AbortSignal): Promise<Sandbox> {
+    await this.#sweepOnce();
+    const image = await this.#images.ready(
+      await this.#images.plan(environment.image),
+      environment.buildTimeoutSec,
+      signal,
+    );
+    signal?.throwIfAborted();
+    const { User: user = '', WorkingDir, Entrypoint, Healthcheck } = image.Config ?? {};
+    const hasEntrypoint = [Entrypoint ?? []].flat().some(Boolean);
+    const workdir = environment.workdir ?? (WorkingDir || '/');
+    const container = await this.docker.createContainer({
+      Image: image.Id,
+      ...(hasEntrypoint
+        ? { Cmd: ['sh', '-c', 'sleep infinity'] }
+        : { Cmd: CONTROL_SHELL, User: '0', OpenStdin: true, StdinOnce: true, AttachStdin: true }),
+      WorkingDir: workdir,
+      Hostname: 'sandbox',
+      Env: Object.entries(environment.env).map(([name, value]) => `${name}=${value}`),
+      Labels: { [OWNER_LABEL]: owner() },
+      Healthcheck: { Test: ['NONE'] },
+      HostConfig: limitsOf(environment),
+    });
+    const remove = (): Promise<void> => this.#remove(container.id);
+    const sandbox = new ContainerSandbox(this.docker, container, { workdir, user, hasEntrypoint, remove });
+    try {
+      await sandbox.start(environment.files);
+      const healthcheck = healthcheckOf(Healthcheck);
+      if (healthcheck) await untilHealthy(sandbox, healthcheck, signal);
+      return sandbox;
+    } catch (error) {
+      await sandbox.destroy();
+      if (!/"bash": executable file not found/.test(messageOf(error))) throw error;
+      throw new InfrastructureError('the image has no bash', { retryable: false });
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#removals);
+    // Also catches a container that a killed run had asked for, and the engine made only later.
+    await this.#sweep();
+    await Promise.all(this.#removals);
+  }
+
+  async #sweep(): Promise<void> {
+    for (const id of await leftovers(this.docker).catch(() => [])) await this.#remove(id);
+  }
+
+  async #remove(id: string): Promise<void> {
+    const removal: Promise<unknown> = this.docker
+      .getContainer(id)
+      .remove({ force: true, v: true })
+      // Its input is closed, so it stops by itself, and a later sweep finds it.
+      .catch(() => undefined)
+      .finally(() => this.#removals.delete(removal));
+    this.#removals.add(removal);
+    while (this.#removals.size > MAX_PENDING_REMOVALS) await Promise.race(this.#removals);
+  }
+}
+
+function limitsOf({ network, cpus, memoryMb }: Environment): Docker.HostConfig {
+  const memory = memoryMb && Math.round(memoryMb * 2 ** 20);
+  return {
+    NetworkMode: network ? 'default' : 'none',
+    // A quota, because NanoCpus is refused when a task asks for more cores than the machine has.
+    ...(cpus && { CpuPeriod: CPU_PERIOD, CpuQuota: Math.round(cpus * CPU_PERIOD) }),
+    ...(memory && { Memory: memory, MemorySwap: memory }),
+    PidsLimit: MAX_PROCESSES,
+    LogConfig: { Type: 'none', Config: {} },
+  };
+}
+
+/** The image's own HEALTHCHECK, which is waited for as `compose up --wait` would, but polled sooner. */
+function healthcheckOf(config: Docker.HealthConfig | undefined): Healthcheck | undefined {
+  const [kind, ...words] = config?.Test ?? [];
+  if (!config || words.length === 0) return undefined;
+  const seconds = (nanoseconds: number | undefined, fallback: number): number =>
+    (nanoseconds ?? 0) / 1e9 || fallback;
+  return {
+    command: kind === 'CMD' ? words.map(shellQuote).join(' ') : words.join(' '),
+    timeoutSec: seconds(config.Timeout, 30),
+    startPeriodSec: seconds(config.StartPeriod, 0) + seconds(config.Interval, 30) * (config.Retries || 3),
+    startIntervalSec: 0.5,
+    intervalSec: 0,
+    retries: 1,
+  };
+}

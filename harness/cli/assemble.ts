@@ -1,0 +1,122 @@
+import { homedir } from 'node:os';
+import { embedded } from '../../adapters/sandboxes/embedded.ts';
+import { methods } from '../../methods/index.ts';
+import { InputError, located } from '../errors.ts';
+import { Library } from '../library/library.ts';
+import { loadLibrary } from '../library/load.ts';
+import {
+  type ConfiguredMethod,
+  configureMethod,
+  type Experiment,
+  loadTasks,
+  selectEntries,
+} from '../run/experiment.ts';
+import type { SandboxProvider } from '../sandbox.ts';
+import { checkOptions } from '../schema.ts';
+import { lookUp } from '../suggest.ts';
+import type { Benchmark, Task, TaskEntry } from '../task.ts';
+import { AGENTS, BENCHMARKS, PROTOCOLS } from './catalogue.ts';
+import { chooseModels } from './models.ts';
+import { type MethodSpec, pairs, type Settings, splitSpec } from './settings.ts';
+
+type Notify = (message: string) => void;
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
+
+function allowedEnv(settings: Settings): Record<string, string> {
+  return Object.fromEntries(
+    (settings['allow-env'] ?? []).flatMap((name) => {
+      const value = process.env[name];
+      return value === undefined ? [] : [[name, value]];
+    }),
+  );
+}
+
+export function allowedSecrets(settings: Settings): string[] {
+  return Object.entries(allowedEnv(settings)).flatMap(([name, value]) =>
+    SECRET_NAME.test(name) ? value : [],
+  );
+}
+
+export async function openBenchmark(
+  settings: Settings,
+  notify: Notify,
+): Promise<Benchmark & { entries: TaskEntry[] }> {
+  const [name, path] = splitSpec(settings.benchmark);
+  const source = await lookUp('benchmark', name, BENCHMARKS)();
+  const options = await located(`options of ${name}`, () =>
+    checkOptions(source.options, settings['benchmark-option'] ?? {}),
+  );
+  const benchmark = await source.open({
+    // The shell does not expand a tilde after a colon.
+    path: path?.replace(/^~(?=\/|$)/, homedir()),
+    options: options as never,
+    families: settings.family,
+    hostEnv: allowedEnv(settings),
+    notify,
+  });
+  const selection = { families: settings.family, tasks: settings.task, limit: settings.limit };
+  return { ...benchmark, entries: selectEntries(benchmark.entries, selection) };
+}
+
+/** Docker where an engine answers, else embedded where the tasks allow it. Never the host. */
+export async function chooseSandboxes(
+  settings: Settings,
+  tasks: readonly Task[],
+  notify: Notify,
+): Promise<SandboxProvider> {
+  if (settings.sandbox === 'embedded') return embedded;
+  const docker = await (await import('../../adapters/sandboxes/docker/engine.ts')).connect();
+  if (typeof docker !== 'string') {
+    const { DockerSandboxes } = await import('../../adapters/sandboxes/docker/provider.ts');
+    const { 'image-override': overrides = {}, 'build-network': buildNetwork } = settings;
+    return new DockerSandboxes(docker, { overrides, buildNetwork, notify });
+  }
+  const needy = tasks.find((task) => !task.environment.shellOnly);
+  if (!settings.sandbox && !needy) return embedded;
+  throw new InputError(
+    `${needy ? `${needy.id} needs Docker, but ` : ''}${docker}; start one, or set DOCKER_HOST`,
+  );
+}
+
+function chooseMethod(spec: MethodSpec): Promise<ConfiguredMethod> {
+  const [name, written] = splitSpec(typeof spec === 'string' ? spec : spec.name);
+  const method = lookUp('method', name, Object.fromEntries(methods.map((each) => [each.name, each])));
+  const { label, options: listed } = typeof spec === 'string' ? { label: undefined, options: {} } : spec;
+  const options = { ...pairs(`options of ${name}`, written?.split(',') ?? []), ...listed };
+  const spelled = Object.entries(options).map(([key, value]) => `${key}=${value}`);
+  return configureMethod(method, {
+    label: label ?? (spelled.length > 0 ? `${name}:${spelled.join(',')}` : name),
+    options,
+  });
+}
+
+/** Turns names into parts. The quick checks come first, so that a typo is not found after a download. */
+export async function assemble(settings: Settings, notify: Notify): Promise<Experiment> {
+  const chosen = await Promise.all(settings.method.map(chooseMethod));
+  const agent = lookUp('agent', settings.agent, AGENTS).make(settings);
+  const models = await chooseModels(settings);
+  const given = settings.library === undefined ? undefined : await loadLibrary(settings.library);
+  const benchmark = await openBenchmark(settings, notify);
+  const protocol = lookUp('protocol', settings.protocol ?? benchmark.protocol, PROTOCOLS).make(settings);
+  const tasks = await loadTasks(benchmark.entries);
+  const sandboxes = await chooseSandboxes(settings, tasks, notify);
+  return {
+    benchmark,
+    tasks,
+    protocol,
+    methods: chosen,
+    agent,
+    ...models,
+    sandboxes,
+    imageOverrides: (sandboxes.kind === 'docker' && settings['image-override']) || {},
+    library: given ?? benchmark.library ?? Library.empty,
+    feedback: settings.feedback,
+    seeds: [...new Set(settings.seeds)],
+    repeats: settings.repeats,
+    concurrency: settings.concurrency,
+    maxCost: settings['max-cost'],
+    secrets: allowedSecrets(settings),
+    out: settings.out,
+  };
+}

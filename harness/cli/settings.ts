@@ -1,0 +1,148 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, extname, resolve } from 'node:path';
+import type { TObject } from 'typebox';
+import { InputError, located } from '../errors.ts';
+import { checkOptions } from '../schema.ts';
+import { decodeText } from '../text.ts';
+import { SETTINGS, type Setting } from './flags.ts';
+
+export type MethodSpec = string | { name: string; label?: string; options?: Record<string, unknown> };
+
+/** An experiment as the user states it. flags.ts describes each key. */
+export interface Settings {
+  benchmark: string;
+  'benchmark-option'?: Record<string, unknown>;
+  family?: string[];
+  task?: string[];
+  limit?: number;
+  'allow-env'?: string[];
+  method: MethodSpec[];
+  protocol?: string;
+  library?: string;
+  feedback: 'full' | 'reference';
+  seeds: number[];
+  repeats: number;
+  agent: string;
+  'tool-mode': 'auto' | 'native' | 'text';
+  'max-turns': number;
+  'command-timeout': number;
+  model: string;
+  'base-url'?: string;
+  'api-key-env'?: string;
+  price?: number[];
+  temperature?: number;
+  'max-output-tokens'?: number;
+  'reasoning-effort'?: string;
+  'model-timeout': number;
+  'optimizer-model'?: string;
+  'optimizer-base-url'?: string;
+  'optimizer-api-key-env'?: string;
+  'optimizer-price'?: number[];
+  'max-cost'?: number;
+  sandbox?: 'docker' | 'embedded';
+  'image-override'?: Record<string, string>;
+  'build-network'?: string;
+  concurrency: number;
+  out?: string;
+  'dry-run'?: boolean;
+}
+
+function schemaOf({ describe: description, value, many, default: fallback }: Setting): object {
+  const list = { type: 'array', items: value, minItems: 1 };
+  const shape = many === 'map' ? { type: 'object', additionalProperties: value } : many ? list : value;
+  return { description, ...shape, ...(fallback !== undefined && { default: fallback }) };
+}
+
+export const EXPERIMENT_SCHEMA = {
+  type: 'object',
+  properties: Object.fromEntries(
+    Object.entries(SETTINGS).map(([name, setting]) => [name, schemaOf(setting)]),
+  ),
+  additionalProperties: false,
+} as unknown as TObject;
+
+type Stated = Record<string, unknown>;
+
+/** Flags win over the file. */
+export async function readSettings(flags: Stated, file?: string): Promise<Settings> {
+  const fromFile = file === undefined ? {} : await located(file, () => readExperimentFile(file));
+  const given = Object.entries(flags).filter(([name, value]) => name in SETTINGS && value !== undefined);
+  return checkOptions(EXPERIMENT_SCHEMA, { ...fromFile, ...normalised(given) }) as unknown as Settings;
+}
+
+async function readExperimentFile(file: string): Promise<Stated> {
+  const text = decodeText(await readFile(file));
+  const format = extname(file).toLowerCase();
+  if (!['.yaml', '.yml', '.json', '.toml'].includes(format)) {
+    throw new InputError('an experiment file ends in .yaml, .json or .toml');
+  }
+  // JSON is YAML, and this parser names the line of a mistake and refuses a repeated key.
+  const parsed =
+    format === '.toml'
+      ? (await import('../files/toml.ts')).parseToml(text)
+      : (await import('../files/yaml.ts')).parseYaml(text);
+  if (parsed === null || typeof parsed !== 'object' || Array.isArray(parsed)) {
+    throw new InputError('it must hold keys and values, such as "benchmark: starter"');
+  }
+  const stated = normalised(
+    Object.entries(parsed).filter(([name, value]) => name !== '$schema' && value !== null),
+  );
+  checkOptions(EXPERIMENT_SCHEMA, stated);
+  return withPathsFrom(dirname(file), stated);
+}
+
+/** A file may spell `max-cost` as `max_cost` or `maxCost`, and a list's key in the plural. */
+function settingName(key: string): string {
+  const name = key.replace(/(?<=[a-z])(?=[A-Z])|_/g, '-').toLowerCase();
+  const singular = name === 'families' ? 'family' : name.replace(/s$/, '');
+  return name in SETTINGS ? name : SETTINGS[singular]?.many ? singular : key;
+}
+
+function normalised(entries: [string, unknown][]): Stated {
+  const stated: Stated = {};
+  for (const [key, value] of entries) {
+    const name = settingName(key);
+    if (Object.hasOwn(stated, name)) throw new InputError(`"${name}" is given twice, in different spellings`);
+    const many = SETTINGS[name]?.many;
+    const values = [value].flat();
+    if (!many && values.length > 1 && name in SETTINGS)
+      throw new InputError(`"${name}" takes one value, but has ${values.length}`);
+    if (many === 'commas')
+      stated[name] = values.flatMap((each) =>
+        String(each)
+          .split(',')
+          .map((part) => part.trim()),
+      );
+    else if (many === 'map' && values.every((each) => typeof each === 'string'))
+      stated[name] = pairs(name, values);
+    else stated[name] = many === 'list' ? values : value;
+  }
+  return stated;
+}
+
+export function pairs(what: string, written: readonly string[]): Record<string, string> {
+  return Object.fromEntries(
+    written.map((pair) => {
+      const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+      if (key === undefined || value === undefined)
+        throw new InputError(`${what}: "${pair}" must be KEY=VALUE`);
+      return [key.trim(), value.trim()];
+    }),
+  );
+}
+
+/** `NAME:REST` */
+export function splitSpec(spec: string): [name: string, rest: string | undefined] {
+  const colon = spec.indexOf(':');
+  return colon < 0 ? [spec, undefined] : [spec.slice(0, colon), spec.slice(colon + 1) || undefined];
+}
+
+/** Paths in a file are relative to the file, so that it means the same from anywhere. */
+function withPathsFrom(folder: string, stated: Stated): Stated {
+  const moved = { ...stated };
+  for (const name of ['library', 'out'])
+    if (name in stated) moved[name] = resolve(folder, String(stated[name]));
+  const [benchmark, path] = splitSpec(String(stated.benchmark));
+  if (path) moved.benchmark = `${benchmark}:${path.startsWith('~') ? path : resolve(folder, path)}`;
+  return moved;
+}

@@ -1,0 +1,53 @@
+/** The user's input is wrong. Raised before anything is spent; the command line exits with 2. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+}
+
+/** The infrastructure or the grader broke. The trial has no reward and is never learned from. */
+export class InfrastructureError extends Error {
+  override readonly name = 'InfrastructureError';
+  /** False where another attempt is known to end the same way. */
+  readonly retryable: boolean;
+  /** What the broken part printed; kept with the trial. */
+  readonly output: string | undefined;
+
+  constructor(message: string, details: { retryable?: boolean; output?: string } = {}) {
+    super(message);
+    this.retryable = details.retryable ?? true;
+    this.output = details.output;
+  }
+}
+
+/** The agent left its sandbox in a state that cannot be graded. The trial is `failed`. */
+export class SandboxWrecked extends Error {
+  override readonly name = 'SandboxWrecked';
+}
+
+/** The whole run is stopping, and the same command resumes it. */
+export class Halted extends Error {
+  override readonly name = 'Halted';
+}
+
+/** A result that this work depends on is an error that retries did not cure. */
+export class Suspended extends Error {
+  override readonly name = 'Suspended';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Runs `read`, and puts `place` in front of whatever it complains of. */
+export async function located<T>(place: string, read: () => T | Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    throw new InputError(`${place}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** Turns "no such file" into `undefined`. */
+export function unlessMissing(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+  throw error;
+}

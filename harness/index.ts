@@ -1,0 +1,13 @@
+// The public API: all that a method, built in or not, may import.
+export { default as Type, type Static } from 'typebox';
+export type { Batch, BatchPlan, Evidence, Lab, Question, Trial, Validation, Verdict } from './lab/lab.ts';
+export type { Edit, Patch, TextEdit } from './library/edit.ts';
+export { Library } from './library/library.ts';
+export { PatchError } from './library/paths.ts';
+export type { Skill } from './library/skill.ts';
+export { defineMethod, type Method } from './method.ts';
+export type { Random } from './random.ts';
+export type { TaskRef } from './task.ts';
+export { clip, truncate } from './text.ts';
+export type { Deployment } from './trial/key.ts';
+export type { Step } from './trial/trajectory.ts';

@@ -1,0 +1,12 @@
+import type { Position } from './versions.ts';
+
+/** Draws never hold a method's name, so that methods which ask for the same thing share it. */
+export function stepDraw({ step, path }: Position): string {
+  return [`step-${step}`, ...path.map(encodeURIComponent)].join('/');
+}
+
+export function repeatDraw(draw: string, repeat: number): string {
+  return `${draw}#${repeat}`;
+}
+
+export const VALIDATION_DRAW = 'validation';

@@ -1,0 +1,108 @@
+import type { Static, TObject } from 'typebox';
+import type { Patch } from '../library/edit.ts';
+import type { Library } from '../library/library.ts';
+import type { Random } from '../random.ts';
+import type { TaskRef } from '../task.ts';
+import type { Deployment } from '../trial/key.ts';
+import type { Step } from '../trial/trajectory.ts';
+
+/** The batches that a method would like. A protocol that sets its own pace, as `lifelong` does, ignores it. */
+export interface BatchPlan {
+  epochs?: number;
+  batchSize?: number;
+}
+
+export interface Batch {
+  readonly tasks: readonly TaskRef[];
+  /** From 1 to `steps`. */
+  readonly step: number;
+  readonly steps: number;
+  /** From 1. */
+  readonly epoch: number;
+  readonly endsEpoch: boolean;
+}
+
+/** What may be learned from a trial. The experiment's `feedback` setting decides how much that is. */
+export interface Evidence {
+  readonly instruction: string;
+  /** The agent's turns, with what its tools answered. */
+  readonly steps: readonly Step[];
+  /** The verifier's failure messages. */
+  readonly feedback: string;
+  readonly failedTests: readonly string[];
+  /** Why the agent stopped, such as `finished` or `timeout`. */
+  readonly ending: string;
+}
+
+/** A graded trial. A method never sees one that ended in an error. */
+export interface Trial {
+  readonly task: TaskRef;
+  readonly passed: boolean;
+  readonly reward: number;
+  /** Partial credit where the grader gives it, else the reward. */
+  readonly soft: number;
+  readonly skillFilesRead: readonly string[];
+  evidence(): Evidence;
+}
+
+export interface Validation {
+  /** One for each validation task, in the same order for every library. */
+  readonly trials: readonly Trial[];
+  /** The share of tasks passed, from 0 to 1; 0 while there are no validation tasks. */
+  readonly score: number;
+  readonly soft: number;
+  /** Task ids. */
+  readonly solved: ReadonlySet<string>;
+  readonly failed: ReadonlySet<string>;
+}
+
+export interface Question<Reply extends TObject> {
+  system: string;
+  /** With a list, each later prompt is a shorter one to use if the one before does not fit the model. */
+  prompt: string | readonly string[];
+  reply: Reply;
+  temperature?: number;
+  maxOutputTokens?: number;
+  /** How often to ask before giving up on a reply that cannot be read. Default 2. */
+  attempts?: number;
+}
+
+export interface Verdict {
+  accepted: boolean;
+  /** By default the label of the fork that made the version, or `trunk`. */
+  role?: string;
+  note?: string;
+}
+
+/**
+ * All that a method can reach. Every result is stored, and a resumed run replays the method from the
+ * top, so a method must take its randomness from here and not depend on which parallel call ends first.
+ */
+export interface Lab {
+  /** The library that evolution starts from. It may be empty. */
+  readonly root: Library;
+  /** Decided by the seed, the fork and the step. */
+  readonly random: Random;
+  /** A lab whose rollouts, optimiser replies and randomness are independent of this one's. */
+  fork(label: string): Lab;
+  /** Pulling a batch fixes what the method yielded before it. */
+  batches(plan?: BatchPlan): AsyncIterable<Batch>;
+  /** The tasks that may be rolled out now. */
+  trainingTasks(): readonly TaskRef[];
+  /** `repeats` trials of each task, in task order. Within a step, the same request gives the same trials. */
+  rollout(
+    subject: Library | Deployment,
+    tasks: Batch | readonly TaskRef[],
+    repeats?: number,
+  ): Promise<Trial[]>;
+  /** A library is run once on each validation task, however often it is asked about. */
+  validate(library: Library): Promise<Validation>;
+  /** The strict gate: whether `child` passes more validation tasks than `parent`. Records the verdict. */
+  beats(child: Library, parent: Library): Promise<boolean>;
+  /** Asks the optimiser model. If no reply fits the schema, that is counted as refused and gives `undefined`. */
+  ask<Reply extends TObject>(question: Question<Reply>): Promise<Static<Reply> | undefined>;
+  /** `library.apply` for a model's patch: one that cannot be applied is counted as refused and changes nothing. */
+  apply(library: Library, patch: Patch): Library;
+  /** Puts a verdict of the method's own on a version in the graph. */
+  record(library: Library, verdict: Verdict): void;
+}

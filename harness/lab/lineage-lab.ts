@@ -1,0 +1,169 @@
+import type { Static, TObject } from 'typebox';
+import { messageOf } from '../errors.ts';
+import type { Patch } from '../library/edit.ts';
+import { Library } from '../library/library.ts';
+import { PatchError } from '../library/paths.ts';
+import { memo } from '../memo.ts';
+import { Random } from '../random.ts';
+import { settleAll } from '../settle.ts';
+import type { TrialRecord } from '../store/records.ts';
+import type { Task, TaskRef } from '../task.ts';
+import type { Deployment } from '../trial/key.ts';
+import { repeatDraw, stepDraw, VALIDATION_DRAW } from './draw.ts';
+import { evidenceOf } from './evidence.ts';
+import type { Batch, BatchPlan, Lab, Question, Trial, Validation, Verdict } from './lab.ts';
+import type { Lineage } from './lineage.ts';
+import { readReply } from './reply.ts';
+import type { Position } from './versions.ts';
+
+export function deploymentOf(subject: Library | Deployment): Deployment {
+  if (subject instanceof Library) return { library: subject };
+  if (subject?.library instanceof Library) return { library: subject.library, prefix: subject.prefix };
+  throw new TypeError('expected a library, or { library, prefix }');
+}
+
+const refOf = ({ id, family, name }: TaskRef): TaskRef => ({ id, family, name });
+
+/** The lab as one fork of a method sees it. Its fields are private, so that no task is within a method's reach. */
+export class LineageLab implements Lab {
+  readonly #lineage: Lineage;
+  readonly #path: readonly string[];
+  readonly #randomByStep = new Map<number, Random>();
+
+  constructor(lineage: Lineage, path: readonly string[] = []) {
+    this.#lineage = lineage;
+    this.#path = path;
+  }
+
+  get root(): Library {
+    return this.#lineage.parts.root;
+  }
+
+  get random(): Random {
+    const { seed, group, step } = this.#lineage;
+    return memo(this.#randomByStep, step, () => new Random(seed, group.name, stepDraw(this.#position)));
+  }
+
+  get #position(): Position {
+    return { step: this.#lineage.step, path: this.#path };
+  }
+
+  fork(label: string): Lab {
+    return new LineageLab(this.#lineage, [...this.#path, label]);
+  }
+
+  async *batches({ epochs, batchSize }: BatchPlan = {}): AsyncIterable<Batch> {
+    const batches = this.#lineage.feed.batches({ epochs, batchSize })[Symbol.asyncIterator]();
+    for (;;) {
+      const { done, value } = await this.#lineage.guarded(() => batches.next());
+      if (done) return;
+      this.#lineage.step++;
+      yield { ...value, tasks: value.tasks.map(refOf) };
+    }
+  }
+
+  trainingTasks(): readonly TaskRef[] {
+    return this.#lineage.feed.training().map(refOf);
+  }
+
+  async rollout(
+    subject: Library | Deployment,
+    wanted: Batch | readonly TaskRef[],
+    repeats = 1,
+  ): Promise<Trial[]> {
+    const { feed } = this.#lineage;
+    const available = new Map(feed.training().map((task) => [task.id, task]));
+    const tasks = ('tasks' in wanted ? wanted.tasks : wanted).map(({ id }) => {
+      const task = available.get(id);
+      if (!task) throw new RangeError(`${id} is not one of lab.trainingTasks()`);
+      return task;
+    });
+    const draws = Array.from({ length: repeats }, (_, index) =>
+      repeatDraw(stepDraw(this.#position), index + 1),
+    );
+    const run = async (task: Task, draw: string): Promise<Trial> =>
+      this.#view(task, await this.#lineage.trial(deploymentOf(subject), task, feed.mode, draw));
+    return settleAll(tasks.flatMap((task) => draws.map((draw) => run(task, draw))));
+  }
+
+  async validate(library: Library): Promise<Validation> {
+    const { feed, versions } = this.#lineage;
+    const position = this.#position;
+    const tasks = feed.validation();
+    versions.seen(library, position);
+    const records = await settleAll(
+      tasks.map((task) => this.#lineage.trial({ library }, task, 'evaluation', VALIDATION_DRAW)),
+    );
+    versions.validated(library, position, new Map(records.map(({ inputs, key }) => [inputs.task, key])));
+    const trials = tasks.map((task, index) => this.#view(task, records[index] as TrialRecord));
+    const idsWhere = (passed: boolean): Set<string> =>
+      new Set(trials.filter((trial) => trial.passed === passed).map((trial) => trial.task.id));
+    const solved = idsWhere(true);
+    const count = Math.max(1, trials.length);
+    const soft = trials.reduce((sum, trial) => sum + trial.soft, 0) / count;
+    return { trials, score: solved.size / count, soft, solved, failed: idsWhere(false) };
+  }
+
+  async beats(child: Library, parent: Library): Promise<boolean> {
+    if (child === parent) return false;
+    const [before, after] = await Promise.all([this.validate(parent), this.validate(child)]);
+    const accepted = after.score > before.score;
+    this.record(child, { accepted });
+    return accepted;
+  }
+
+  async ask<Reply extends TObject>(question: Question<Reply>): Promise<Static<Reply> | undefined> {
+    const { system, reply: replySchema, temperature, maxOutputTokens, attempts = 2 } = question;
+    const position = this.#position;
+    const prompts = [question.prompt].flat();
+    let cause = 'there was no prompt';
+    for (let attempt = 1; attempt <= attempts && prompts[0] !== undefined; ) {
+      const draw = repeatDraw(stepDraw(position), attempt);
+      const request = { system, prompt: prompts[0], replySchema, temperature, maxOutputTokens, draw };
+      const { ending, reply } = await this.#lineage.call(request);
+      if (ending === 'context_full') {
+        cause = "the prompt does not fit the optimiser's context";
+        prompts.shift();
+      } else if (ending === 'output_limit') {
+        cause = "the reply was cut off at the optimiser's output limit";
+        break;
+      } else {
+        try {
+          return readReply(reply, replySchema);
+        } catch (error) {
+          cause = `the reply could not be read: ${messageOf(error)}`;
+          attempt++;
+        }
+      }
+    }
+    this.#lineage.refuse(position, cause);
+    return undefined;
+  }
+
+  apply(library: Library, patch: Patch): Library {
+    try {
+      return library.apply(patch);
+    } catch (error) {
+      if (!(error instanceof PatchError)) throw error;
+      this.#lineage.refuse(this.#position, error.message);
+      return library;
+    }
+  }
+
+  record(library: Library, verdict: Verdict): void {
+    this.#lineage.versions.judged(library, this.#position, verdict);
+  }
+
+  #view(task: Task, record: TrialRecord): Trial {
+    const { store, feedback } = this.#lineage.parts;
+    const reward = record.reward as number;
+    return {
+      task: refOf(task),
+      passed: record.status === 'passed',
+      reward,
+      soft: record.soft ?? reward,
+      skillFilesRead: record.skillFilesRead,
+      evidence: () => evidenceOf(task, record, store.get('trajectories', record.key), feedback),
+    };
+  }
+}

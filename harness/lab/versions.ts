@@ -1,0 +1,87 @@
+import type { Library } from '../library/library.ts';
+import { memo } from '../memo.ts';
+import { byCodeUnit } from '../order.ts';
+import type { LineageRecord, VersionRecord } from '../store/records.ts';
+import type { Verdict } from './lab.ts';
+
+/** Where in a method something happened: the step, and the labels of the forks that lead there. */
+export interface Position {
+  step: number;
+  path: readonly string[];
+}
+
+/** Order that does not depend on which parallel branch finished first. */
+export function byPosition(a: Position, b: Position): number {
+  return a.step - b.step || byCodeUnit(a.path.join('\0'), b.path.join('\0'));
+}
+
+interface Node extends Position {
+  verdict?: Verdict;
+  /** The tasks of its first validation. Under `lifelong`, later ones cover more. */
+  validatedOn?: readonly string[];
+}
+
+/** Every version that a method validated, judged or yielded. Equal content made twice is two versions. */
+export class VersionGraph {
+  readonly #nodes = new Map<Library, Node>();
+  /** Trial keys by library hash, then task id. */
+  readonly #validations = new Map<string, Map<string, string>>();
+  readonly #deployed: { step: number; library: Library }[] = [];
+
+  constructor(private readonly root: Library) {
+    this.deployed(root, 0);
+  }
+
+  get libraries(): Iterable<Library> {
+    return this.#nodes.keys();
+  }
+
+  seen(library: Library, position: Position): Node {
+    const node = memo(this.#nodes, library, (): Node => ({ ...position }));
+    return byPosition(position, node) < 0 ? Object.assign(node, position) : node;
+  }
+
+  validated(library: Library, position: Position, keysByTask: ReadonlyMap<string, string>): void {
+    if (keysByTask.size > 0) this.seen(library, position).validatedOn ??= [...keysByTask.keys()];
+    const known = memo(this.#validations, library.hash, () => new Map<string, string>());
+    for (const [task, key] of keysByTask) known.set(task, key);
+  }
+
+  judged(library: Library, position: Position, verdict: Verdict): void {
+    const node = this.seen(library, position);
+    node.verdict = { ...node.verdict, ...verdict };
+  }
+
+  deployed(library: Library, step: number): void {
+    this.judged(library, { step, path: [] }, { accepted: true });
+    if (this.#deployed.at(-1)?.step === step) this.#deployed.pop();
+    if (this.#deployed.at(-1)?.library !== library) this.#deployed.push({ step, library });
+  }
+
+  toRecords(): Pick<LineageRecord, 'versions' | 'deployed'> {
+    const ordered = [...this.#nodes].sort(([, a], [, b]) => byPosition(a, b));
+    const ids = new Map(ordered.map(([library], index) => [library, index + 1]));
+    const keysOf = (library: Library | undefined, tasks: readonly string[] = []): string[] =>
+      tasks.flatMap((task) => (library && this.#validations.get(library.hash)?.get(task)) ?? []);
+    const versions = ordered.map(([library, node], index): VersionRecord => {
+      let parent = library === this.root ? undefined : library.parent;
+      while (parent && !ids.has(parent)) parent = parent.parent;
+      return {
+        id: index + 1,
+        parent: (parent && ids.get(parent)) ?? null,
+        library: library.hash,
+        step: node.step,
+        role: node.verdict?.role ?? node.path.at(-1) ?? 'trunk',
+        verdict: library === this.root ? 'initial' : node.verdict?.accepted ? 'accepted' : 'rejected',
+        validation: keysOf(library, node.validatedOn),
+        parentValidation: keysOf(parent, node.validatedOn),
+        note: node.verdict?.note ?? '',
+      };
+    });
+    const deployed = this.#deployed.map(({ step, library }) => ({
+      step,
+      version: ids.get(library) as number,
+    }));
+    return { versions, deployed };
+  }
+}

@@ -1,0 +1,17 @@
+import type { Static, TObject } from 'typebox';
+import type { Lab } from './lab/lab.ts';
+import type { Library } from './library/library.ts';
+import type { Deployment } from './trial/key.ts';
+
+export interface Method<Options extends TObject = TObject> {
+  readonly name: string;
+  readonly summary?: string;
+  /** A schema with a default for every option. */
+  readonly options?: Options;
+  /** Yields what it would deploy now. Until the first yield that is `lab.root`; the last one serves to the end. */
+  evolve(lab: Lab, options: Static<Options>): AsyncIterable<Library | Deployment>;
+}
+
+export function defineMethod<Options extends TObject>(method: Method<Options>): Method<Options> {
+  return method;
+}

@@ -1,0 +1,114 @@
+import { join } from 'node:path';
+import { InputError } from '../errors.ts';
+import { hashValue } from '../hash.ts';
+import type { TaskGroup } from '../protocols/protocol.ts';
+import type { ImageIdentity } from '../sandbox.ts';
+import { type Conditions, FORMAT, type MethodRecord, type Role, type RunRecord } from '../store/records.ts';
+import type { Task } from '../task.ts';
+import { hashLimits } from '../trial/key.ts';
+import { version } from '../version.ts';
+import type { Experiment } from './experiment.ts';
+
+export function conditionsOf(
+  experiment: Experiment,
+  groups: readonly TaskGroup[],
+  images: ReadonlyMap<string, ImageIdentity>,
+): Conditions {
+  const { benchmark, agent, models } = experiment;
+  const ids = (tasks: readonly Task[]): string[] => tasks.map((task) => task.id);
+  return {
+    benchmark: { name: benchmark.name, revision: benchmark.revision ?? null },
+    protocol: experiment.protocol.name,
+    agent: { name: agent.name, version: agent.version, settings: agent.settings },
+    model: agent.usesModel ? models.agent.identity : null,
+    optimizer: models.optimizer.identity,
+    sandbox: experiment.sandboxes.kind,
+    imageOverrides: experiment.imageOverrides,
+    baseImages: Object.assign({}, ...[...images.values()].map((image) => image.bases)),
+    library: experiment.library.hash,
+    feedback: experiment.feedback,
+    repeats: experiment.repeats,
+    tasks: experiment.tasks.map((task) => ({
+      id: task.id,
+      family: task.family,
+      name: task.name,
+      hash: hashValue([task.hash, task.grader.hash, hashLimits(task), images.get(task.id)?.hash]),
+    })),
+    groups: groups.map(({ name, training, validation, scored }) => ({
+      name,
+      training: ids(training),
+      validation: ids(validation),
+      scored: ids(scored),
+    })),
+  };
+}
+
+/**
+ * The same command finds the same folder. For a paid run the name leaves out what can change unasked,
+ * so that such a change is refused instead of quietly paid for again in a new folder.
+ */
+export function defaultFolder(conditions: Conditions): string {
+  const { benchmark, protocol, model, optimizer, library, feedback, repeats, groups, imageOverrides } =
+    conditions;
+  const free = optimizer.simulated && (model?.simulated ?? true);
+  const asked = [
+    benchmark.name,
+    protocol,
+    model,
+    optimizer,
+    library,
+    feedback,
+    repeats,
+    groups,
+    imageOverrides,
+  ];
+  const hash = hashValue(free ? conditions : [...asked, conditions.agent.name]);
+  const name = `${benchmark.name}-${model?.id.split('/').at(-1) ?? conditions.agent.name}`;
+  return join('runs', `${name.replace(/[^\w.]+/g, '-').slice(0, 80)}-${hash.slice(0, 8)}`);
+}
+
+/** The folder's record with this command's methods and seeds added. Throws if anything else has changed. */
+export function mergeRun(
+  experiment: Experiment,
+  conditions: Conditions,
+  stored: RunRecord | undefined,
+): RunRecord {
+  const change = stored && firstChange(stored.conditions, conditions);
+  if (change) {
+    throw new InputError(
+      `it holds a different experiment: ${change}. Undo that, or give --out another folder`,
+    );
+  }
+  const methods = new Map(stored?.methods.map((method) => [method.label, method]));
+  for (const { label, method, options, revision } of experiment.methods) {
+    const now: MethodRecord = { label, name: method.name, options, revision, seeds: [] };
+    const before = methods.get(label);
+    const kept = before && hashValue({ ...before, seeds: [] }) === hashValue(now) ? before.seeds : [];
+    methods.set(label, { ...now, seeds: [...new Set([...kept, ...experiment.seeds])].sort((a, b) => a - b) });
+  }
+  const price = (role: Role): RunRecord['prices'][Role] =>
+    experiment.prices[role] ?? stored?.prices[role] ?? experiment.models[role].price;
+  const prices = { agent: price('agent'), optimizer: price('optimizer') };
+  return { format: FORMAT, skillarena: version, conditions, prices, methods: [...methods.values()] };
+}
+
+function firstChange(before: unknown, now: unknown, path: string[] = []): string | undefined {
+  if (hashValue([before]) === hashValue([now])) return undefined;
+  if (Array.isArray(before) && Array.isArray(now) && before.length !== now.length) {
+    return `${path.join('.')} had ${before.length} entries and now has ${now.length}`;
+  }
+  if (!isObject(before) || !isObject(now)) {
+    return `${path.join('.')} was ${JSON.stringify(before ?? null)} and is now ${JSON.stringify(now ?? null)}`;
+  }
+  for (const key of new Set([...Object.keys(before), ...Object.keys(now)])) {
+    const item = before[key];
+    const name = Array.isArray(before) && isObject(item) ? String(item.id ?? item.name) : key;
+    const change = firstChange(item, now[key], [...path, name]);
+    if (change) return change;
+  }
+  return undefined;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
+}

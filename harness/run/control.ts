@@ -1,0 +1,36 @@
+import { setMaxListeners } from 'node:events';
+import { Halted } from '../errors.ts';
+
+/** The three ways in which a run stops early, each including the one before. All can be resumed. */
+export class RunControl {
+  readonly #starts = new AbortController();
+  readonly #calls = new AbortController();
+  readonly #abandoned = new AbortController();
+  /** Fires when no further trial may start. Its reason is a Halted error that says why. */
+  readonly starts: AbortSignal = this.#starts.signal;
+  /** Fires when no further model call may start. */
+  readonly calls: AbortSignal = this.#calls.signal;
+  /** Fires when work in flight is to be dropped. */
+  readonly abandoned: AbortSignal = this.#abandoned.signal;
+
+  constructor() {
+    setMaxListeners(0, this.starts, this.calls, this.abandoned);
+  }
+
+  /** Lets running trials finish, so that nothing paid for is lost. Returns the error to throw. */
+  drain(reason: string): Halted {
+    this.#starts.abort(new Halted(reason));
+    return this.starts.reason;
+  }
+
+  /** Lets calls in flight finish, so that they are counted. */
+  halt(reason: string): Halted {
+    this.#calls.abort(this.drain(reason));
+    return this.starts.reason;
+  }
+
+  abandon(reason: string): Halted {
+    this.#abandoned.abort(this.halt(reason));
+    return this.starts.reason;
+  }
+}

@@ -1,0 +1,13 @@
+import type { Spend } from '../store/ledger.ts';
+
+/** The core prints nothing; whoever runs it listens to these. */
+export type RunEvent =
+  | { type: 'start'; planned: number; spend: Spend }
+  /** A scored attempt has its reward, from the store if `reused`. */
+  | { type: 'scored'; method: string; task: string; passed: boolean; reused: boolean }
+  /** A trial of any kind was run, not read from the store. */
+  | { type: 'executed' }
+  | { type: 'spend'; spend: Spend }
+  | { type: 'retry'; message: string; delayMs: number };
+
+export type Emit = (event: RunEvent) => void;

@@ -1,0 +1,140 @@
+import PQueue from 'p-queue';
+import { InputError, located } from '../errors.ts';
+import { Lineage, type RunParts } from '../lab/lineage.ts';
+import { Optimizer } from '../lab/optimizer.ts';
+import { Meter, RETRY_POLICY } from '../models/meter.ts';
+import type { TaskGroup } from '../protocols/protocol.ts';
+import type { ImageIdentity } from '../sandbox.ts';
+import { Ledger, type Spend } from '../store/ledger.ts';
+import { lineageKey } from '../store/reader.ts';
+import type { MethodRecord, Role, RunRecord } from '../store/records.ts';
+import { type Redact, redactor } from '../store/redact.ts';
+import { RunStore } from '../store/store.ts';
+import { Trials } from '../trial/trials.ts';
+import { conditionsOf, defaultFolder, mergeRun } from './conditions.ts';
+import { RunControl } from './control.ts';
+import type { Emit } from './events.ts';
+import { describeStop, evolve } from './evolve.ts';
+import { type Experiment, eachOrRefuse } from './experiment.ts';
+
+export interface RunSummary {
+  folder: string;
+  /** Why the run is incomplete; empty if it is complete. */
+  problems: string[];
+  /** Over the folder's whole life, earlier commands included. */
+  spend: Spend;
+}
+
+export interface RunHooks {
+  emit?: Emit;
+  control?: RunControl;
+}
+
+export function redactorFor({ models, secrets }: Experiment): Redact {
+  return redactor([...secrets, ...models.agent.secrets, ...models.optimizer.secrets]);
+}
+
+/** Refuses what cannot run, at no cost, and returns the protocol's groups. */
+export async function planExperiment(experiment: Experiment): Promise<TaskGroup[]> {
+  const { tasks, methods, sandboxes, agent, library } = experiment;
+  const labels = methods.map((method) => method.label);
+  const twice = labels.find((label, index) => labels.indexOf(label) !== index);
+  if (twice) throw new InputError(`two methods are called "${twice}"`);
+  const redact = redactorFor(experiment);
+  for (const [path, { text = '' }] of library.files) {
+    if (redact(text) !== text)
+      throw new InputError(`the library's file ${path} holds an API key; take it out`);
+  }
+  await eachOrRefuse(tasks, (task) => {
+    sandboxes.check(task.environment);
+    agent.check?.(task);
+  });
+  return experiment.protocol.plan(tasks);
+}
+
+export function requirePrices({ agent, models, maxCost }: Experiment, prices: RunRecord['prices']): void {
+  const roles: Role[] = agent.usesModel ? ['agent', 'optimizer'] : ['optimizer'];
+  const unpriced = maxCost === undefined ? undefined : roles.find((role) => !prices[role]);
+  if (!unpriced) return;
+  const flag = unpriced === 'agent' ? '--price' : '--optimizer-price';
+  throw new InputError(
+    `--max-cost needs the price of ${models[unpriced].identity.id}; give ${flag} IN,CACHED,OUT`,
+  );
+}
+
+/** Runs every method on every group under every seed. Calling it again on the same folder resumes. */
+export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}): Promise<RunSummary> {
+  const { emit = () => {}, control = new RunControl() } = hooks;
+  const groups = await planExperiment(experiment);
+  const identified = await eachOrRefuse(experiment.tasks, async ({ id, environment }) => {
+    return [id, await experiment.sandboxes.identify(environment)] as const;
+  });
+  const images = new Map(identified);
+  const conditions = conditionsOf(experiment, groups, images);
+  const store = await RunStore.open(
+    experiment.out ?? defaultFolder(conditions),
+    redactorFor(experiment),
+    control,
+  );
+  try {
+    const stored = store.run();
+    const record = await located(store.folder, () => mergeRun(experiment, conditions, stored));
+    requirePrices(experiment, record.prices);
+    const ledger = new Ledger(store.folder, record.prices, control);
+    await store.putRun(record);
+    await store.putLibrary(experiment.library);
+    const problems = await runLineages(experiment, { record, groups, images, store, ledger, control, emit });
+    return { folder: store.folder, problems, spend: ledger.spend };
+  } finally {
+    await store.unlock();
+  }
+}
+
+interface OpenRun {
+  record: RunRecord;
+  groups: readonly TaskGroup[];
+  images: ReadonlyMap<string, ImageIdentity>;
+  store: RunStore;
+  ledger: Ledger;
+  control: RunControl;
+  emit: Emit;
+}
+
+async function runLineages(experiment: Experiment, run: OpenRun): Promise<string[]> {
+  const { methods, seeds, repeats, models, maxCost, retry = RETRY_POLICY } = experiment;
+  const { record, groups, store, ledger, control, emit } = run;
+  const queue = new PQueue({ concurrency: experiment.concurrency });
+  const meter = new Meter({ models, ledger, maxCost, retry, control, emit });
+  const shared = { store, queue, meter, control, emit };
+  const parts: RunParts = {
+    store,
+    emit,
+    repeats,
+    protocol: experiment.protocol,
+    root: experiment.library,
+    feedback: experiment.feedback,
+    optimizer: new Optimizer({ ...shared, model: record.conditions.optimizer }),
+    trials: new Trials({
+      ...shared,
+      sandboxes: experiment.sandboxes,
+      agent: experiment.agent,
+      model: record.conditions.model,
+      images: new Map([...run.images].map(([task, image]) => [task, image.hash])),
+    }),
+  };
+  const scored = groups.reduce((sum, group) => sum + group.scored.length, 0);
+  emit({ type: 'start', planned: scored * repeats * methods.length * seeds.length, spend: ledger.spend });
+  const ends = await Promise.all(
+    methods.flatMap((method) => {
+      const stored = record.methods.find(({ label }) => label === method.label) as MethodRecord;
+      return seeds.flatMap((seed) =>
+        groups.map((group) =>
+          evolve(new Lineage(parts, method.label, seed, group), lineageKey(stored, seed, group.name), method),
+        ),
+      );
+    }),
+  );
+  await queue.onIdle();
+  const stopped = ends.filter((end) => end.record.status === 'incomplete');
+  return [...new Set(stopped.map((end) => store.redact(describeStop(end))))];
+}

@@ -1,0 +1,89 @@
+import type { FileTree } from './files/tree.ts';
+
+/** A ready image, or the recipe for one. `bases` holds recipes for FROM images that no registry has. */
+export type ImageSource =
+  { name: string } | { dockerfile: string; context: FileTree; bases?: Readonly<Record<string, ImageSource>> };
+
+export interface Healthcheck {
+  command: string;
+  intervalSec: number;
+  timeoutSec: number;
+  startPeriodSec: number;
+  startIntervalSec: number;
+  retries: number;
+}
+
+/** Where a task runs. A limit that is left out is not applied. */
+export interface Environment {
+  image: ImageSource;
+  /** Placed under `/` before the agent starts. */
+  files: FileTree;
+  /** The task needs nothing but a shell and its usual text tools, so the embedded sandbox can run it. */
+  shellOnly: boolean;
+  workdir?: string | undefined;
+  env: Readonly<Record<string, string>>;
+  network: boolean;
+  cpus?: number | undefined;
+  memoryMb?: number | undefined;
+  buildTimeoutSec: number;
+  healthcheck?: Healthcheck | undefined;
+}
+
+export interface ExecOptions {
+  /** A name or a number; by default the image's user. */
+  user?: string | undefined;
+  env?: Readonly<Record<string, string>> | undefined;
+  timeoutMs?: number | undefined;
+  /** Kills the command, as its timeout would. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface ExecResult {
+  /** `killed` by the timeout or the signal; `flooded` if it was killed for printing past the limit. */
+  ending: 'exited' | 'killed' | 'flooded';
+  exitCode: number;
+  /** Standard output and error together. Of a long text, the start and the end. */
+  output: string;
+}
+
+export const OUTPUT_LIMITS = {
+  keptBytes: 2 ** 20,
+  floodBytes: 64 * 2 ** 20,
+  downloadBytes: 256 * 2 ** 20,
+} as const;
+
+/**
+ * One trial's private machine. A method throws SandboxWrecked if what ran inside broke it,
+ * and InfrastructureError if something outside did.
+ */
+export interface Sandbox {
+  /** Runs a bash command in a new shell, in the task's working folder, with no input. */
+  exec(command: string, options?: ExecOptions): Promise<ExecResult>;
+  /** Makes each absolute folder hold exactly its tree, whatever was there, and lets every user write to it. */
+  place(folders: Readonly<Record<string, FileTree>>): Promise<void>;
+  /** What a folder holds, or those entries whose names match (`*` is a wildcard). Links are not followed. */
+  download(folder: string, names?: readonly string[]): Promise<FileTree>;
+  /**
+   * Kills what commands left running, except services: processes that listen on a port or whose
+   * command line holds one of `keep`. Returns the command lines of the services.
+   */
+  stopProcesses(keep: readonly string[]): Promise<string[]>;
+  destroy(): Promise<void>;
+}
+
+/** What a sandbox adds to a trial's key. */
+export interface ImageIdentity {
+  hash: string;
+  /** The id that each image from a registry has now. A run refuses to resume on other ids. */
+  bases: Record<string, string>;
+}
+
+export interface SandboxProvider {
+  readonly kind: string;
+  /** Throws an InputError, with the cause, if it cannot run this environment. Costs nothing. */
+  check(environment: Environment): void;
+  identify(environment: Environment): Promise<ImageIdentity>;
+  start(environment: Environment, signal?: AbortSignal): Promise<Sandbox>;
+  /** Waits until nothing that it started is left. */
+  close(): Promise<void>;
+}

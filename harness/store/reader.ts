@@ -1,0 +1,80 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Static, TSchema } from 'typebox';
+import { InputError, messageOf, unlessMissing } from '../errors.ts';
+import { hashValue } from '../hash.ts';
+import { Library } from '../library/library.ts';
+import { check } from '../schema.ts';
+import {
+  FORMAT,
+  KEYED_RECORDS,
+  type MethodRecord,
+  type RecordKind,
+  type RecordOf,
+  RunRecord,
+} from './records.ts';
+
+export function lineageKey(
+  { label, name, options, revision }: MethodRecord,
+  seed: number,
+  group: string,
+): string {
+  return hashValue({ label, name, options, revision, seed, group });
+}
+
+/** Reads a run folder. Every record is checked against its schema. */
+export class RunReader {
+  constructor(readonly folder: string) {}
+
+  run(): RunRecord | undefined {
+    return readRecord(join(this.folder, 'run.json'), RunRecord);
+  }
+
+  find<K extends RecordKind>(kind: K, key: string): RecordOf<K> | undefined {
+    return readRecord(this.pathOf(kind, key), KEYED_RECORDS[kind]);
+  }
+
+  /** For a record that another one refers to. */
+  get<K extends RecordKind>(kind: K, key: string): RecordOf<K> {
+    const record = this.find(kind, key);
+    if (!record)
+      throw new InputError(`${this.pathOf(kind, key)} is missing; repeat the run's command to restore it`);
+    return record;
+  }
+
+  library(hash: string): Library {
+    const files = Object.entries(this.get('libraries', hash).files);
+    const library = Library.of(
+      Object.fromEntries(files.map(([path, blob]) => [path, readFileSync(this.pathOf('blobs', blob))])),
+    );
+    if (library.hash !== hash)
+      throw new InputError(`${this.folder}: the files of library ${hash} were changed`);
+    return library;
+  }
+
+  protected pathOf(kind: RecordKind | 'blobs', key: string): string {
+    return join(this.folder, kind, key.slice(0, 2), kind === 'blobs' ? key : `${key}.json`);
+  }
+}
+
+/** Synchronous, because for small files that is several times faster, and a large run has 100,000. */
+export function readIfPresent(path: string): string | undefined {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    return unlessMissing(error);
+  }
+}
+
+function readRecord<S extends TSchema>(path: string, schema: S): Static<S> | undefined {
+  try {
+    const text = readIfPresent(path);
+    if (text === undefined) return undefined;
+    const value = JSON.parse(text);
+    if (value?.format > FORMAT)
+      throw new Error(`it has format ${value.format}; upgrade SkillArena to read it`);
+    return check(schema, value);
+  } catch (error) {
+    throw new InputError(`${path} cannot be read: ${messageOf(error)}`);
+  }
+}

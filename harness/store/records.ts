@@ -1,0 +1,182 @@
+import Type, { type Static, type TSchema } from 'typebox';
+import { Price, Usage } from '../models/usage.ts';
+import { atifFields } from '../trial/trajectory.ts';
+
+export const FORMAT = 1;
+
+const format = Type.Literal(FORMAT);
+const Text = Type.String();
+const Count = Type.Integer({ minimum: 0 });
+const Hash = Type.String({ pattern: '^[0-9a-f]{32}$' });
+const Settings = Type.Record(Text, Type.Unknown());
+const nullable = <S extends TSchema>(schema: S) => Type.Union([schema, Type.Null()]);
+/** One entry per model call; `null` where the provider gave no counts. */
+const Calls = Type.Array(nullable(Usage));
+
+const Role = Type.Enum(['agent', 'optimizer']);
+export type Role = Static<typeof Role>;
+
+const ModelIdentity = Type.Object({
+  id: Text,
+  endpoint: nullable(Text),
+  simulated: Type.Boolean(),
+  settings: Settings,
+});
+
+/** One library's life under a protocol: a family under `lifelong`. Each list holds task ids. */
+const Group = Type.Object({
+  name: Text,
+  training: Type.Array(Text),
+  validation: Type.Array(Text),
+  scored: Type.Array(Text),
+});
+export type Group = Static<typeof Group>;
+
+/** What every method in a run is compared under. A run refuses to resume under other conditions. */
+const Conditions = Type.Object({
+  benchmark: Type.Object({ name: Text, revision: nullable(Text) }),
+  protocol: Text,
+  agent: Type.Object({ name: Text, version: Text, settings: Settings }),
+  model: nullable(ModelIdentity),
+  optimizer: ModelIdentity,
+  sandbox: Text,
+  imageOverrides: Type.Record(Text, Text),
+  baseImages: Type.Record(Text, Text),
+  library: Hash,
+  feedback: Type.Enum(['full', 'reference']),
+  repeats: Type.Integer({ minimum: 1 }),
+  tasks: Type.Array(Type.Object({ id: Text, family: Text, name: Text, hash: Hash })),
+  groups: Type.Array(Group),
+});
+export type Conditions = Static<typeof Conditions>;
+
+const MethodRecord = Type.Object({
+  label: Text,
+  name: Text,
+  options: Settings,
+  /** Changes with the method's code, so that an old version's results are never shown as a new one's. */
+  revision: Text,
+  seeds: Type.Array(Type.Integer()),
+});
+export type MethodRecord = Static<typeof MethodRecord>;
+
+export const RunRecord = Type.Object({
+  format,
+  skillarena: Text,
+  conditions: Conditions,
+  prices: Type.Object({ agent: nullable(Price), optimizer: nullable(Price) }),
+  methods: Type.Array(MethodRecord),
+});
+export type RunRecord = Static<typeof RunRecord>;
+
+const TrialInputs = Type.Object({
+  task: Text,
+  content: Hash,
+  grader: Hash,
+  limits: Hash,
+  mode: Type.Enum(['training', 'evaluation']),
+  sandbox: Text,
+  image: Hash,
+  library: Hash,
+  delivery: Type.Enum(['files', 'prompt']),
+  prefix: nullable(Hash),
+  agent: Hash,
+  model: nullable(Hash),
+  seed: Type.Integer(),
+  draw: Text,
+});
+export type TrialInputs = Static<typeof TrialInputs>;
+
+const Ending = Type.Enum(['finished', 'timeout', 'turn_limit', 'context_full', 'output_limit', 'wrecked']);
+export type Ending = Static<typeof Ending>;
+
+export const TrialRecord = Type.Object({
+  format,
+  key: Hash,
+  inputs: TrialInputs,
+  status: Type.Enum(['passed', 'failed', 'error']),
+  reward: nullable(Type.Number()),
+  soft: nullable(Type.Number()),
+  ending: nullable(Ending),
+  error: nullable(Text),
+  calls: Calls,
+  skillFilesRead: Type.Array(Text),
+  services: Type.Array(Text),
+  startedAt: Text,
+  durationSec: Type.Number({ minimum: 0 }),
+});
+export type TrialRecord = Static<typeof TrialRecord>;
+
+export const TrajectoryRecord = Type.Object({
+  ...atifFields,
+  extra: Type.Object({
+    format,
+    verifier: Type.Object({ feedback: Text, failed_tests: Type.Array(Text), output: Text }),
+  }),
+});
+export type TrajectoryRecord = Static<typeof TrajectoryRecord>;
+
+/** One request to the optimiser, with its reply. */
+export const CallRecord = Type.Object({
+  format,
+  key: Hash,
+  draw: Text,
+  system: Text,
+  prompt: Text,
+  ending: Type.Enum(['finished', 'output_limit', 'context_full']),
+  reply: Text,
+  calls: Calls,
+});
+export type CallRecord = Static<typeof CallRecord>;
+
+/** Maps each path to the name of a file in `blobs/`. */
+export const LibraryRecord = Type.Object({ format, hash: Hash, files: Type.Record(Text, Hash) });
+export type LibraryRecord = Static<typeof LibraryRecord>;
+
+const VersionRecord = Type.Object({
+  id: Type.Integer({ minimum: 1 }),
+  parent: nullable(Type.Integer()),
+  library: Hash,
+  step: Count,
+  role: Text,
+  verdict: Type.Enum(['initial', 'accepted', 'rejected']),
+  /** Keys of its validation trials, and of its parent's, when the verdict was given. */
+  validation: Type.Array(Hash),
+  parentValidation: Type.Array(Hash),
+  note: Text,
+});
+export type VersionRecord = Static<typeof VersionRecord>;
+
+/** What one method did with one group of tasks under one seed. */
+export const LineageRecord = Type.Object({
+  format,
+  method: Text,
+  seed: Type.Integer(),
+  group: Text,
+  status: Type.Enum(['complete', 'incomplete']),
+  /** Why it is incomplete, if it has stopped. */
+  reason: nullable(Text),
+  attempts: Type.Array(Type.Object({ task: Text, repeat: Count, trial: Hash })),
+  /** What the method asked for beyond its scored attempts. It is charged for all of it, shared or not. */
+  evolution: Type.Object({ trials: Type.Array(Hash), calls: Type.Array(Hash) }),
+  versions: Type.Array(VersionRecord),
+  /** Each change of the deployed version. The last is the final library. */
+  deployed: Type.Array(Type.Object({ step: Count, version: Type.Integer() })),
+  refusals: Type.Array(Type.Object({ step: Count, reason: Text })),
+});
+export type LineageRecord = Static<typeof LineageRecord>;
+
+/** One line of `ledger.jsonl`: a model call that was really made, whatever became of its trial. */
+export const LedgerRecord = Type.Object({ format, role: Role, key: Hash, usage: nullable(Usage) });
+export type LedgerRecord = Static<typeof LedgerRecord>;
+
+/** The kinds that are stored by key, each under the name of its folder. */
+export const KEYED_RECORDS = {
+  trials: TrialRecord,
+  trajectories: TrajectoryRecord,
+  calls: CallRecord,
+  libraries: LibraryRecord,
+  lineages: LineageRecord,
+};
+export type RecordKind = keyof typeof KEYED_RECORDS;
+export type RecordOf<K extends RecordKind> = Static<(typeof KEYED_RECORDS)[K]>;

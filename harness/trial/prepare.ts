@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SKILLS_FOLDER } from '../agent.ts';
+import { InfrastructureError, SandboxWrecked } from '../errors.ts';
+import type { Library } from '../library/library.ts';
+import type { Healthcheck, Sandbox, SandboxProvider } from '../sandbox.ts';
+import type { Task } from '../task.ts';
+import { shellQuote } from '../text.ts';
+
+/** Where agent CLIs look for skills, and so where task images put the ones they bundle. */
+const BUNDLED_SKILLS =
+  '{/root,/home/*,/etc/claude-code,.}/{.claude,.codex,.agents,.qwen,.kimi,.gemini,.goose,.factory,.opencode,.config/agent,.config/agents}/skill{,s}';
+const NOTHING = new Map();
+
+/** Runs `use` in a fresh sandbox that holds the task's files, a copy of the library and no other skill. */
+export async function withSandbox<T>(
+  provider: SandboxProvider,
+  { task, library, signal }: { task: Task; library: Library; signal: AbortSignal },
+  use: (sandbox: Sandbox) => Promise<T>,
+): Promise<T> {
+  let sandbox: Sandbox | undefined;
+  try {
+    try {
+      sandbox = await provider.start(task.environment, signal);
+      await prepare(sandbox, task, library, signal);
+    } catch (error) {
+      // No agent has run yet, so none is to blame.
+      throw error instanceof SandboxWrecked
+        ? new InfrastructureError(`at start-up, ${error.message}`)
+        : error;
+    }
+    return await use(sandbox);
+  } finally {
+    await sandbox?.destroy();
+  }
+}
+
+async function prepare(sandbox: Sandbox, task: Task, library: Library, signal: AbortSignal): Promise<void> {
+  const { healthcheck, shellOnly } = task.environment;
+  if (healthcheck) await untilHealthy(sandbox, healthcheck, signal);
+  if (!shellOnly) {
+    const named = task.agent.bundledSkills ? `${shellQuote(task.agent.bundledSkills)}/*` : '';
+    const { exitCode, output } = await sandbox.exec(`rm -rf -- ${BUNDLED_SKILLS} ${named}`, {
+      user: 'root',
+      signal,
+    });
+    if (exitCode !== 0) throw new InfrastructureError("could not remove the image's own skills", { output });
+  }
+  await sandbox.place({
+    [SKILLS_FOLDER]: library.toTree(),
+    '/logs/agent': NOTHING,
+    '/logs/artifacts': NOTHING,
+    '/logs/verifier': NOTHING,
+  });
+}
+
+export async function untilHealthy(
+  sandbox: Sandbox,
+  check: Healthcheck,
+  signal?: AbortSignal,
+): Promise<void> {
+  const graceEnds = Date.now() + check.startPeriodSec * 1000;
+  for (let failures = 0; ; ) {
+    const { exitCode, output } = await sandbox.exec(check.command, {
+      timeoutMs: check.timeoutSec * 1000,
+      signal,
+    });
+    if (exitCode === 0) return;
+    const starting = Date.now() < graceEnds;
+    if (!starting && ++failures >= check.retries)
+      throw new InfrastructureError('the healthcheck failed', { output });
+    await sleep((starting ? check.startIntervalSec : check.intervalSec) * 1000, undefined, { signal });
+  }
+}

@@ -1,0 +1,127 @@
+import Type, { type Static } from 'typebox';
+import type { ModelReply, ToolCall } from '../models/model.ts';
+import { promptTokens, totalUsage, type Usage } from '../models/usage.ts';
+
+const Anything = Type.Record(Type.String(), Type.Unknown());
+
+const Step = Type.Object({
+  step_id: Type.Integer({ minimum: 1 }),
+  source: Type.Enum(['system', 'user', 'agent']),
+  message: Type.String(),
+  timestamp: Type.Optional(Type.String()),
+  reasoning_content: Type.Optional(Type.String()),
+  tool_calls: Type.Optional(
+    Type.Array(
+      Type.Object({ tool_call_id: Type.String(), function_name: Type.String(), arguments: Anything }),
+    ),
+  ),
+  observation: Type.Optional(
+    Type.Object({
+      results: Type.Array(
+        Type.Object({ source_call_id: Type.Optional(Type.String()), content: Type.String() }),
+      ),
+    }),
+  ),
+  metrics: Type.Optional(
+    Type.Object({
+      prompt_tokens: Type.Integer(),
+      completion_tokens: Type.Integer(),
+      cached_tokens: Type.Integer(),
+      extra: Type.Object({ cache_write_tokens: Type.Integer() }),
+    }),
+  ),
+  extra: Type.Optional(Type.Object({ skill_files_read: Type.Array(Type.String()) })),
+});
+export type Step = Static<typeof Step>;
+
+/** The part of the Agent Trajectory Interchange Format that we write. */
+export const atifFields = {
+  schema_version: Type.Literal('ATIF-v1.8'),
+  session_id: Type.String(),
+  agent: Type.Object({
+    name: Type.String(),
+    version: Type.String(),
+    model_name: Type.Optional(Type.String()),
+  }),
+  steps: Type.Array(Step),
+  final_metrics: Type.Object({
+    total_steps: Type.Integer(),
+    total_prompt_tokens: Type.Optional(Type.Integer()),
+    total_completion_tokens: Type.Optional(Type.Integer()),
+    total_cached_tokens: Type.Optional(Type.Integer()),
+  }),
+};
+export type Atif = Static<ReturnType<typeof Type.Object<typeof atifFields>>>;
+
+/** Collects steps as they happen, so that a trial which ends badly keeps what led there. */
+export class TrajectoryLog {
+  readonly steps: Step[] = [];
+
+  say(source: 'system' | 'user', message: string): void {
+    this.#add({ source, message });
+  }
+
+  /** An agent's turn. What its tools answered follows through `observe`. */
+  act({ text, reasoning, toolCalls, usage }: Omit<ModelReply, 'truncated'>): void {
+    this.#add({
+      source: 'agent',
+      message: text,
+      ...(reasoning && { reasoning_content: reasoning }),
+      ...(toolCalls.length > 0 && { tool_calls: toolCalls.map(atifCall) }),
+      ...(usage && {
+        metrics: {
+          prompt_tokens: promptTokens(usage),
+          completion_tokens: usage.output,
+          cached_tokens: usage.cacheRead,
+          extra: { cache_write_tokens: usage.cacheWrite },
+        },
+      }),
+    });
+  }
+
+  observe(callId: string, content: string): void {
+    const step = this.steps.at(-1) as Step;
+    step.observation ??= { results: [] };
+    step.observation.results.push({ source_call_id: callId, content });
+  }
+
+  toAtif(key: string, agent: Atif['agent'], calls: readonly (Usage | null)[]): Atif {
+    const total = totalUsage(calls);
+    return {
+      schema_version: 'ATIF-v1.8',
+      session_id: key,
+      agent,
+      steps: this.steps,
+      final_metrics: {
+        total_steps: this.steps.length,
+        ...(total && {
+          total_prompt_tokens: promptTokens(total),
+          total_completion_tokens: total.output,
+          total_cached_tokens: total.cacheRead,
+        }),
+      },
+    };
+  }
+
+  #add(step: Omit<Step, 'step_id'>): void {
+    this.steps.push({ step_id: this.steps.length + 1, timestamp: new Date().toISOString(), ...step });
+  }
+}
+
+/** A call's arguments, or `undefined` if the model did not write a JSON object. */
+export function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
+  try {
+    const parsed: unknown = JSON.parse(call.input);
+    return parsed && typeof parsed === 'object' && !Array.isArray(parsed) ? { ...parsed } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function atifCall(call: ToolCall): NonNullable<Step['tool_calls']>[number] {
+  return {
+    tool_call_id: call.id,
+    function_name: call.name,
+    arguments: argumentsOf(call) ?? { unparsed: call.input },
+  };
+}

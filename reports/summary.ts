@@ -1,0 +1,171 @@
+import { sumKnown } from '../harness/models/usage.ts';
+import { groupBy } from '../harness/order.ts';
+import type { LineageRecord, MethodRecord } from '../harness/store/records.ts';
+import { deployedLibraries, type RunResults, type TrialFacts } from './results.ts';
+import { mean, wilson } from './statistics.ts';
+
+/** One method's metrics, over the whole run or one family. docs/metrics.md defines each field. */
+export interface SummaryRow {
+  method: string;
+  family?: string;
+  benchmark: string;
+  protocol: string;
+  agent: string;
+  model: string | null;
+  simulated: boolean;
+  complete: boolean;
+  seeds: number;
+  planned: number;
+  scored: number;
+  errors: number;
+  comp: number | null;
+  comp_low: number | null;
+  comp_high: number | null;
+  pass_at_k?: number | null;
+  pass_all_k?: number | null;
+  turns: number | null;
+  cost_usd: number | null;
+  out_tok_k: number | null;
+  n_skills: number | null;
+  skills_created: number | null;
+  use_pct: number | null;
+  duration_s: number | null;
+  evolve_trials: number | null;
+  evolve_cost_usd: number | null;
+  refused_patches: number | null;
+  comp_change: number | null;
+  turns_change: number | null;
+  cost_change_pct: number | null;
+  out_tok_change_pct: number | null;
+}
+
+type Changes = Pick<SummaryRow, 'comp_change' | 'turns_change' | 'cost_change_pct' | 'out_tok_change_pct'>;
+type Metrics = Omit<SummaryRow, keyof Changes>;
+type Attempt = TrialFacts & { seed: number };
+
+const percent = (share: number | null | undefined): number | null => (share == null ? null : share * 100);
+
+export function summaryRows(results: RunResults, by: 'method' | 'family'): SummaryRow[] {
+  const scoredTasks = results.run.conditions.groups.flatMap((group) => group.scored);
+  const families =
+    by === 'family' ? [...new Set(scoredTasks.map((id) => results.task(id).family))] : [undefined];
+  return families.flatMap((family) => {
+    const rows = results.methods.map((method) => ({ method, metrics: metricsOf(results, method, family) }));
+    const vanilla = rows.find(({ method }) => method.name === 'vanilla');
+    return rows.map((row) => {
+      // A difference means something only between complete rows over the same seeds.
+      const paired = row !== vanilla && String(row.method.seeds) === String(vanilla?.method.seeds);
+      const baseline =
+        paired && row.metrics.complete && vanilla?.metrics.complete ? vanilla.metrics : undefined;
+      return { ...row.metrics, ...changes(row.metrics, baseline) };
+    });
+  });
+}
+
+function metricsOf(results: RunResults, method: MethodRecord, family: string | undefined): Metrics {
+  const { benchmark, protocol, agent, model, repeats } = results.run.conditions;
+  const counts = (task: string): boolean => family === undefined || results.task(task).family === family;
+  const lineages = results.lineages(method).filter(({ group }) => group.scored.some(counts));
+  const records = lineages.flatMap(({ record }) => record ?? []);
+  const attempts = records.flatMap(({ seed, attempts }) =>
+    attempts
+      .filter(({ task }) => counts(task))
+      .map(({ trial }): Attempt => ({ ...results.trial(trial), seed })),
+  );
+  const scored = attempts.filter(({ status }) => status !== 'error');
+  const average = (value: (attempt: Attempt) => number | null): number | null => mean(scored.map(value));
+  const share = average(({ status }) => Number(status === 'passed'));
+  // Repeats and seeds of one task are not independent, so they do not narrow the interval.
+  const [low, high] = share === null ? [] : wilson(share, new Set(scored.map(({ task }) => task)).size);
+  // What one library cost to evolve cannot be divided among the families that share it.
+  const ownsEvolution = lineages.every(({ group }) => group.scored.every(counts));
+  return {
+    method: method.label,
+    ...(family !== undefined && { family }),
+    benchmark: benchmark.name,
+    protocol,
+    agent: agent.name,
+    model: model?.id ?? null,
+    simulated: results.simulated(method),
+    complete: lineages.every(({ record }) => record?.status === 'complete'),
+    seeds: method.seeds.length,
+    planned: lineages.reduce((sum, { group }) => sum + group.scored.filter(counts).length * repeats, 0),
+    scored: scored.length,
+    errors: attempts.length - scored.length,
+    comp: percent(share),
+    comp_low: percent(low),
+    comp_high: percent(high),
+    ...(repeats > 1 && repeatMetrics(scored, repeats)),
+    turns: average(({ turns }) => turns),
+    cost_usd: average(({ costUsd }) => costUsd),
+    out_tok_k: average(({ tokens }) => tokens && tokens.output / 1000),
+    ...libraryMetrics(results, records),
+    use_pct: percent(average(({ usedSkill }) => (usedSkill === null ? null : Number(usedSkill)))),
+    duration_s: average(({ durationSec }) => durationSec),
+    ...(ownsEvolution
+      ? evolutionMetrics(results, records)
+      : { evolve_trials: null, evolve_cost_usd: null, refused_patches: null }),
+  };
+}
+
+/** Over the tasks whose every repeat was scored. */
+function repeatMetrics(
+  scored: readonly Attempt[],
+  repeats: number,
+): Pick<SummaryRow, 'pass_at_k' | 'pass_all_k'> {
+  const passes = [...groupBy(scored, ({ seed, task }) => `${seed} ${task}`).values()]
+    .filter((runs) => runs.length === repeats)
+    .map((runs) => runs.filter(({ status }) => status === 'passed').length);
+  return {
+    pass_at_k: percent(mean(passes.map((count) => Number(count > 0)))),
+    pass_all_k: percent(mean(passes.map((count) => Number(count === repeats)))),
+  };
+}
+
+function libraryMetrics(
+  results: RunResults,
+  records: readonly LineageRecord[],
+): Pick<SummaryRow, 'n_skills' | 'skills_created'> {
+  const initial = results.run.conditions.library;
+  const histories = records.map((record) =>
+    deployedLibraries(record).map((library) => results.skills(library)),
+  );
+  const created = (history: string[][]): number =>
+    new Set(history.flat().filter((name) => !results.skills(initial).includes(name))).size;
+  return {
+    n_skills: mean(histories.map((history) => history.at(-1)?.length ?? 0)),
+    skills_created: mean(histories.map(created)),
+  };
+}
+
+function evolutionMetrics(
+  results: RunResults,
+  records: readonly LineageRecord[],
+): Pick<SummaryRow, 'evolve_trials' | 'evolve_cost_usd' | 'refused_patches'> {
+  const trials = new Set(records.flatMap(({ evolution }) => evolution.trials));
+  const calls = new Set(records.flatMap(({ evolution }) => evolution.calls));
+  return {
+    evolve_trials: trials.size,
+    evolve_cost_usd: sumKnown([
+      ...[...trials].map((key) => results.trial(key).costUsd),
+      ...[...calls].map((key) => results.callCost(key)),
+    ]),
+    refused_patches: records.reduce((sum, { refusals }) => sum + refusals.length, 0),
+  };
+}
+
+/** As in SkillFlow's Table 1: absolute for completion and turns, relative for cost and tokens. */
+function changes(row: Metrics, vanilla: Metrics | undefined): Changes {
+  const difference = (field: 'comp' | 'turns' | 'cost_usd' | 'out_tok_k'): number | null =>
+    row[field] === null || vanilla?.[field] == null ? null : row[field] - vanilla[field];
+  const relative = (field: 'cost_usd' | 'out_tok_k'): number | null => {
+    const change = difference(field);
+    return change !== null && vanilla?.[field] ? (100 * change) / vanilla[field] : null;
+  };
+  return {
+    comp_change: difference('comp'),
+    turns_change: difference('turns'),
+    cost_change_pct: relative('cost_usd'),
+    out_tok_change_pct: relative('out_tok_k'),
+  };
+}

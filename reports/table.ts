@@ -1,0 +1,79 @@
+import { plural } from '../harness/text.ts';
+import { CHANGE_COLUMNS, SUMMARY_COLUMNS, TRIAL_COLUMNS, VERSION_COLUMNS } from './columns.ts';
+import { trialRows, versionRows } from './details.ts';
+import { FOR_PEOPLE, FOR_PROGRAMS, type Grid, gridOf, type Section } from './formats.ts';
+import type { RunResults } from './results.ts';
+import { summaryRows } from './summary.ts';
+
+export type TableKind = 'method' | 'family' | 'trial' | 'version';
+export type TableFormat = keyof typeof FOR_PEOPLE | keyof typeof FOR_PROGRAMS;
+
+export function tableRows(results: RunResults, by: TableKind): object[] {
+  if (by === 'trial') return trialRows(results);
+  return by === 'version' ? versionRows(results) : summaryRows(results, by);
+}
+
+/** Each run gets a table of its own, so that unlike results never stand in one ranking. */
+export function renderTable(runs: readonly RunResults[], by: TableKind, format: TableFormat): string {
+  if (format === 'json' || format === 'csv')
+    return FOR_PROGRAMS[format](runs.flatMap((run) => tableRows(run, by)));
+  return runs.map((run) => FOR_PEOPLE[format](sectionOf(run, by))).join('\n\n');
+}
+
+function sectionOf(results: RunResults, by: TableKind): Section {
+  const { benchmark, protocol, agent, model, repeats } = results.run.conditions;
+  const simulated = results.methods.some((method) => results.simulated(method));
+  const seeds = new Set(results.methods.flatMap((method) => method.seeds));
+  const facts = [
+    benchmark.name,
+    protocol,
+    agent.name,
+    model?.id,
+    plural(seeds.size, 'seed'),
+    repeats > 1 && `k = ${repeats}`,
+  ];
+  const title = `${simulated ? 'SIMULATED: ' : ''}${facts.filter(Boolean).join(' · ')}`;
+  const notes = [
+    ...(simulated
+      ? ['These results are simulated: they show the harness at work, and rank no method or model.']
+      : []),
+    ...notesOn(results),
+  ];
+  return { title, grids: gridsOf(results, by).filter((grid) => grid.rows.length > 0), notes };
+}
+
+function gridsOf(results: RunResults, by: TableKind): Grid[] {
+  if (by === 'trial') return [gridOf(TRIAL_COLUMNS, trialRows(results))];
+  if (by === 'version') return [gridOf(VERSION_COLUMNS, versionRows(results))];
+  const rows = summaryRows(results, by);
+  return [
+    gridOf(SUMMARY_COLUMNS, rows),
+    gridOf(
+      CHANGE_COLUMNS,
+      rows.filter((row) => row.comp_change !== null),
+    ),
+  ];
+}
+
+function notesOn(results: RunResults): string[] {
+  const { conditions, prices } = results.run;
+  const notes = results.methods.flatMap((method) => {
+    const lineages = results.lineages(method);
+    const refusals = lineages.flatMap(({ record }) => record?.refusals ?? []);
+    const stopped = lineages.filter(({ record }) => record?.status !== 'complete');
+    const reason = stopped.find(({ record }) => record?.reason)?.record?.reason ?? 'it has not finished';
+    return [
+      refusals.length > 0 &&
+        `${method.label}: patches refused: ${refusals.length}. The first: ${refusals[0]?.reason}.`,
+      stopped.length > 0 && `${method.label} is incomplete and cannot be compared: ${reason}.`,
+    ];
+  });
+  const overrides = Object.entries(conditions.imageOverrides).map(([from, to]) => `${to} for ${from}`);
+  return [
+    ...notes,
+    conditions.model &&
+      !prices.agent &&
+      `The price of ${conditions.model.id} is unknown; repeat the run's command with --price to fill in costs.`,
+    overrides.length > 0 && `Stand-in images: ${overrides.join(', ')}.`,
+  ].filter((note) => typeof note === 'string');
+}
