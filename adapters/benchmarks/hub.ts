@@ -83,10 +83,7 @@ async function fetchMissing(
   const fetchOne = async ({ path, size, target }: (typeof missing)[number]): Promise<void> => {
     const partial = join(folder, `.partial-${process.pid}-${hashValue(path)}`);
     await mkdir(dirname(target), { recursive: true });
-    const blob =
-      size === 0
-        ? new Blob([])
-        : await downloadFile({ ...hub, path: path.split('/').map(encodeURIComponent).join('/') });
+    const blob = size === 0 ? new Blob([]) : await downloadFile({ ...hub, path });
     if (!blob) throw new Error(`${path} is listed but cannot be found`);
     const file = createWriteStream(partial);
     await pipeline(blob.stream(), file);

@@ -68,7 +68,9 @@ class EmbeddedSandbox implements Sandbox {
     try {
       for (const [folder, tree] of Object.entries(folders)) {
         await this.#fs.rm(folder, { recursive: true, force: true });
-        await this.#fs.mkdir(folder, { recursive: true });
+        // One level at a time: a recursive mkdir here would make a folder under a file.
+        for (const { index } of `${folder}/`.matchAll(/(?<=.)\//g))
+          await this.#fs.mkdir(folder.slice(0, index), { recursive: true });
         await this.#write(folder, tree);
       }
     } catch (error) {

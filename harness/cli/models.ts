@@ -35,17 +35,24 @@ export async function chooseModels(settings: Settings): Promise<Pick<Experiment,
   // `--base-url` with a simulated agent can only be meant for the optimiser.
   if (agent.id === 'sim' && id !== 'sim')
     [optimizer.baseUrl, agent.baseUrl] = [optimizer.baseUrl ?? agent.baseUrl, undefined];
+  const agentsKey = providerOf(agent.id) === 'openai-compatible' && !sameServer && !optimizer.keyVariable;
+  const env = agentsKey ? { ...process.env, OPENAI_COMPATIBLE_API_KEY: undefined } : process.env;
   const { temperature, 'max-output-tokens': maxOutputTokens, 'reasoning-effort': reasoningEffort } = settings;
   return {
     models: {
       agent: await openModel(agent, settings, { temperature, maxOutputTokens, reasoningEffort }),
-      optimizer: await openModel(optimizer, settings, id === agent.id ? { reasoningEffort } : {}),
+      optimizer: await openModel(optimizer, settings, id === agent.id ? { reasoningEffort } : {}, env),
     },
     prices: { agent: await priceOf(agent), optimizer: await priceOf(optimizer) },
   };
 }
 
-async function openModel(choice: ModelChoice, settings: Settings, sampling: object): Promise<Model> {
+async function openModel(
+  choice: ModelChoice,
+  settings: Settings,
+  sampling: object,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<Model> {
   const { id, baseUrl, keyVariable } = choice;
   if (id === 'sim') {
     if (baseUrl) throw new InputError('a base URL needs a model too, such as --model openai-compatible/ID');
@@ -61,7 +68,7 @@ async function openModel(choice: ModelChoice, settings: Settings, sampling: obje
     keyVariable,
     settings: sampling,
     timeoutSec,
-    env: process.env,
+    env,
     keyOptional,
   });
 }

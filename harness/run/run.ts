@@ -6,7 +6,7 @@ import { Meter, RETRY_POLICY } from '../models/meter.ts';
 import type { TaskGroup } from '../protocols/protocol.ts';
 import type { ImageIdentity } from '../sandbox.ts';
 import { Ledger, type Spend } from '../store/ledger.ts';
-import { lineageKey } from '../store/reader.ts';
+import { lineageKey, RunReader } from '../store/reader.ts';
 import type { MethodRecord, Role, RunRecord } from '../store/records.ts';
 import { type Redact, redactor } from '../store/redact.ts';
 import { RunStore } from '../store/store.ts';
@@ -71,15 +71,16 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
   });
   const images = new Map(identified);
   const conditions = conditionsOf(experiment, groups, images);
-  const store = await RunStore.open(
-    experiment.out ?? defaultFolder(conditions),
-    redactorFor(experiment),
-    control,
-  );
+  const folder = experiment.out ?? defaultFolder(conditions);
+  const recordNow = (): Promise<RunRecord> => {
+    const stored = new RunReader(folder).run();
+    return located(folder, () => mergeRun(experiment, conditions, stored));
+  };
+  // Once before the folder is touched, so that a refusal leaves nothing behind, and again under its lock.
+  requirePrices(experiment, (await recordNow()).prices);
+  const store = await RunStore.open(folder, redactorFor(experiment), control);
   try {
-    const stored = store.run();
-    const record = await located(store.folder, () => mergeRun(experiment, conditions, stored));
-    requirePrices(experiment, record.prices);
+    const record = await recordNow();
     const ledger = new Ledger(store.folder, record.prices, control);
     await store.putRun(record);
     await store.putLibrary(experiment.library);

@@ -98,7 +98,7 @@ export const FAMILIES: readonly Family[] = [
     name: 'web-traffic',
     topic: 'traffic',
     file: 'requests.log',
-    separator: 'pipe',
+    separator: 'space',
     id: 'request_id',
     keys: {
       page: words('about blog cart help home search'),

@@ -26,7 +26,7 @@ export function commandsFor(job: Job, rules: readonly Rule[]): Record<Stage, str
   const name = letters === 'upper' ? 'toupper($1)' : '$1';
   const ending = footer === 'add' ? ` END { print "TOTAL${between}" sum }` : '';
   return {
-    cleaning: `awk -F'${SEPARATORS[job.separator]}' -v OFS=, 'NR == 1 { next } ${cleaning}{ $1 = $1; print }' ${job.input} > /tmp/clean.csv`,
+    cleaning: `awk -F'${SEPARATORS[job.separator]}' 'BEGIN { OFS = "," } NR == 1 { next } ${cleaning}{ $1 = $1; print }' ${job.input} > /tmp/clean.csv`,
     'adding up': `awk -F, '{ n = ${job.value ? `${field(job.value)} + 0` : 1}; ${adjusting}total[${field(job.key)}] += n } END { for (k in total) print k "," total[k] }' /tmp/clean.csv > /tmp/totals.csv`,
     layout: `sort -t, ${SORT_KEYS[order] ?? '-k1,1'} /tmp/totals.csv | awk -F, '{ print ${name} "${between}" $2; sum += $2 }${ending}' > ${REPORT}`,
   };

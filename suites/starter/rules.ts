@@ -31,6 +31,7 @@ export const SEPARATORS: Readonly<Record<string, string>> = {
   semicolon: ';',
   pipe: '|',
   colon: ':',
+  space: ' ',
 };
 export const DEFAULT_LAYOUT = {
   separator: 'comma',

@@ -48,7 +48,7 @@ const plain = (path: string): string => posix.normalize(`/${path}`).replace(/^\/
 function pathsOf(instruction: Instruction): string[] {
   const quoted = instruction instanceof JSONInstruction ? instruction.getJSONStrings() : [];
   return quoted.length > 0
-    ? quoted.map((argument) => argument.getJSONValue())
+    ? JSON.parse(instruction.getArgumentsContent() ?? '[]')
     : instruction.getArguments().map((argument) => argument.getValue());
 }
 

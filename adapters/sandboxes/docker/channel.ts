@@ -14,7 +14,7 @@ const GUARD = '@skillarena@';
 export const CONTROL_SHELL = [
   'bash',
   '-c',
-  `set -m; shopt -s nullglob dotglob; exec 3>&2 2>/dev/null; while IFS= read -r -d '' __r; do [[ $__r == *${GUARD}* ]] && eval "\${__r#*${GUARD}}"; done; exit 0`,
+  `set -m; trap : TERM INT HUP; shopt -s nullglob dotglob; exec 3>&2 2>/dev/null; while IFS= read -r -d '' __r; do [[ $__r == *${GUARD}* ]] && eval "\${__r#*${GUARD}}"; done; exit 0`,
 ];
 
 const HEARTBEAT_MS = 250;

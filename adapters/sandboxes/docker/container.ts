@@ -66,11 +66,16 @@ export class ContainerSandbox implements Sandbox {
     const script = `cd -- ${shellQuote(this.options.workdir)} || cd /; ${exports.join('')}exec "$BASH" -c ${shellQuote(command)} bash`;
     return this.#guarded(async () => {
       const { channel, pid } = await this.#shell(options.user ?? this.options.user);
-      return channel.run(script, options).catch(async (error: unknown) => {
-        // A shell that is not the first process can be killed alone, as by `pkill bash`. The next command opens another.
-        if (pid === 1 || !(error instanceof ChannelClosed) || !(await this.#state()).Running) throw error;
-        return { ending: 'exited', exitCode: 137, output: '[the shell was killed]' };
-      });
+      if (pid === 1) return channel.run(script, options);
+      // Any other shell can be killed alone, as by `pkill -9 bash`. The next request then opens a new one.
+      let result: ExecResult = { ending: 'exited', exitCode: 137, output: '' };
+      try {
+        result = await channel.run(script, options);
+        await channel.control('true');
+      } catch (error) {
+        if (!(error instanceof ChannelClosed) || !(await this.#state()).Running) throw error;
+      }
+      return result;
     });
   }
 
@@ -111,7 +116,7 @@ export class ContainerSandbox implements Sandbox {
     );
     const services = servicesIn({ ...survey, processes }, sockets, keep);
     await this.#control(killAllBut([...ours, ...services.map(({ pid }) => pid)]));
-    return [...new Set(services.map(({ command }) => command.slice(0, 200)))].filter(Boolean);
+    return [...new Set(services.map(({ command }) => command.slice(0, 200)))].filter(Boolean).sort();
   }
 
   async destroy(): Promise<void> {

@@ -23,13 +23,14 @@ export async function run(flags: Record<string, unknown>, file: string | undefin
   const { methods, seeds, models, agent, sandboxes } = experiment;
   progress.simulated =
     agent.usesModel && models.agent.identity.simulated && models.optimizer.identity.simulated;
-  progress.notify(
-    `Running ${methods.map(({ label }) => label).join(', ')} on ${plural(experiment.tasks.length, 'task')} in the ${sandboxes.kind} sandbox.`,
-  );
+  const what = `${methods.map(({ label }) => label).join(', ')} on ${plural(experiment.tasks.length, 'task')}`;
   const control = new RunControl();
   const emit: Progress['emit'] = (event) => {
-    // Until now there was nothing to save, and Ctrl-C could simply end the process.
-    if (event.type === 'start') stopOnSignals(control, progress.notify);
+    if (event.type === 'start') {
+      progress.notify(`Running ${what} in the ${sandboxes.kind} sandbox.`);
+      // Until now there was nothing to save, and Ctrl-C could simply end the process.
+      stopOnSignals(control, progress.notify);
+    }
     progress.emit(event);
   };
   const { folder, problems, spend } = await runExperiment(experiment, { emit, control }).finally(async () => {

@@ -1,0 +1,32 @@
+import Docker from 'dockerode';
+import { inject } from 'vitest';
+import { OWNER_LABEL } from '../../adapters/sandboxes/docker/engine.ts';
+import { DockerSandboxes } from '../../adapters/sandboxes/docker/provider.ts';
+
+export const hasDocker = inject('hasDocker');
+export const BASE_IMAGE = 'skillarena-test-base';
+export const IN_DOCKER = ['--sandbox', 'docker', '--image-override', `*=${BASE_IMAGE}`];
+export const docker = new Docker();
+
+export function dockerSandboxes(overrides = {}) {
+  return new DockerSandboxes(docker, { overrides, notify() {} });
+}
+
+/** Test files run side by side, so each looks only at the containers of one process. */
+export async function containersOf(pid) {
+  const all = await docker.listContainers({ all: true, filters: { label: [OWNER_LABEL] } });
+  return all.filter(({ Labels }) => Labels[OWNER_LABEL].endsWith(`:${pid}`));
+}
+
+export function environment(changes = {}) {
+  return {
+    image: { name: BASE_IMAGE },
+    files: new Map(),
+    shellOnly: true,
+    workdir: '/app',
+    env: {},
+    network: false,
+    buildTimeoutSec: 120,
+    ...changes,
+  };
+}

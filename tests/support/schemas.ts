@@ -1,0 +1,11 @@
+import { EXPERIMENT_SCHEMA } from '../../harness/cli/settings.ts';
+import { KEYED_RECORDS, LedgerRecord, RunRecord } from '../../harness/store/records.ts';
+
+export const SCHEMA_FOLDER = new URL('../../results/schemas/', import.meta.url);
+
+const schemas = { experiment: EXPERIMENT_SCHEMA, run: RunRecord, ledger: LedgerRecord, ...KEYED_RECORDS };
+
+export const SCHEMA_FILES = Object.entries(schemas).map(([name, schema]) => [
+  `${name}.schema.json`,
+  `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', ...schema }, null, 2)}\n`,
+]);

@@ -1,0 +1,57 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { filesIn } from '../support/files.ts';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+const imports = ['harness', 'adapters', 'methods', 'reports', 'suites']
+  .flatMap((folder) => filesIn(join(ROOT, folder)))
+  .filter((path) => /\.tsx?$/.test(path))
+  .flatMap((path) =>
+    [...readFileSync(path, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) => ({
+      from: relative(ROOT, path),
+      to: name.startsWith('.') ? relative(ROOT, join(dirname(path), name)) : name,
+    })),
+  );
+
+// Cycles are the linter's business.
+test.each([
+  [
+    'the core imports no adapter, method, report or suite',
+    /^harness\/(?!cli\/)/,
+    /^(adapters|methods|reports|suites|harness\/cli)\//,
+  ],
+  [
+    'a method imports only the public API and its siblings',
+    /^methods\//,
+    /^(?!methods\/|harness\/index\.ts$)/,
+  ],
+  [
+    'reports run nothing',
+    /^reports\//,
+    /^(adapters|methods|harness\/(cli|run|lab|protocols))\/|store\/store/,
+  ],
+  [
+    'adapters know no method, protocol or report',
+    /^(adapters|suites)\//,
+    /^(methods|reports|harness\/(cli|protocols))\//,
+  ],
+  [
+    'sim cannot see which house rules hold',
+    /^adapters\/models\/sim\/|starter\/(rules|job|pipeline)/,
+    /starter\/(?!rules|job|pipeline)/,
+  ],
+])('%s', (_, from, forbidden) => {
+  const checked = imports.filter((edge) => from.test(edge.from));
+  expect(checked.length).toBeGreaterThan(0);
+  expect(checked.filter((edge) => forbidden.test(edge.to))).toEqual([]);
+});
+
+test('only the command line prints', () => {
+  const printing = [...new Set(imports.map(({ from }) => from))].filter((path) =>
+    /console\.|process\.std/.test(readFileSync(join(ROOT, path), 'utf8')),
+  );
+  expect(printing.filter((path) => !path.startsWith('harness/cli/'))).toEqual([]);
+});

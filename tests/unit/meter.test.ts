@@ -1,0 +1,107 @@
+import { describe, expect, test } from 'vitest';
+import { ModelError } from '../../harness/models/model.ts';
+import { RunControl } from '../../harness/run/control.ts';
+import { commandsModel, makeTasks, run, scriptedModel } from '../support/experiment.ts';
+
+const failing = (fault, details) =>
+  scriptedModel(() => {
+    throw new ModelError(fault, 'the provider says no', details);
+  });
+
+describe('the meter', () => {
+  test('retries a passing fault without a trace in the score, and counts what was billed for it', async () => {
+    let calls = 0;
+    const billed = { input: 7, cacheRead: 0, cacheWrite: 0, output: 0 };
+    const model = scriptedModel(({ turn }) => {
+      if (++calls % 2 === 1) throw new ModelError('server', 'HTTP 503', { usage: billed });
+      return { command: ['echo 42 > answer'][turn] };
+    });
+    const { rows, spend } = await run({ tasks: await makeTasks(2), model, concurrency: 1 });
+    expect(rows.vanilla).toMatchObject({ comp: 100, turns: 2 });
+    expect(spend.tokens.input).toBe(4 * 100 + 4 * 7);
+  });
+
+  test("one call's Retry-After holds back every call", async () => {
+    let limitedAt = 0;
+    const later = [];
+    const model = scriptedModel(async ({ prompt, turn }) => {
+      if (prompt.includes('t1') && !limitedAt) {
+        limitedAt = Date.now();
+        throw new ModelError('rate_limited', 'HTTP 429', { retryAfterMs: 1000 });
+      }
+      if (turn === 1) later.push(Date.now() - limitedAt);
+      while (!limitedAt) await new Promise((resolve) => setTimeout(resolve, 5));
+      return { command: ['sleep 0.05'][turn] };
+    });
+    await run({ tasks: await makeTasks(3), model });
+    expect(later.map((milliseconds) => milliseconds >= 1000)).toEqual([true, true, true]);
+  });
+
+  test.each([
+    ['denied', {}, 1],
+    ['unreachable', {}, 2],
+    ['rate_limited', { retryAfterMs: 86_400_000 }, 1],
+  ])('%s stops the whole run, with no score', async (fault, details, calls) => {
+    const model = failing(fault, details);
+    const { rows, problems } = await run({ tasks: await makeTasks(20), model, concurrency: 1 });
+    expect(problems).toEqual([expect.stringContaining('the provider says no')]);
+    expect(rows.vanilla).toMatchObject({ scored: 0, comp: null, complete: false });
+    expect(model.requests).toHaveLength(calls);
+  });
+
+  test('errors on five tasks in a row stop the run', async () => {
+    const { rows, results } = await run({
+      tasks: await makeTasks(20),
+      model: failing('rejected'),
+      concurrency: 1,
+    });
+    expect(rows.vanilla).toMatchObject({ scored: 0, errors: 5 });
+    expect(results.lineages(results.methods[0])[0].record.reason).toContain('the provider says no');
+  });
+});
+
+describe('--max-cost', () => {
+  // Each call costs 0.0003, and each trial makes two.
+  test('holds to within one call for each slot, and across resumes', async () => {
+    const [tasks, model] = [await makeTasks(20), commandsModel('true')];
+    const first = await run({ tasks, model, maxCost: 0.004, concurrency: 4 });
+    expect(first.problems).toEqual([expect.stringContaining('budget')]);
+    expect(first.spend.costUsd).toBeGreaterThanOrEqual(0.004);
+    expect(first.spend.costUsd).toBeLessThan(0.004 + 4 * 0.0003);
+    const again = await run({ tasks, model, maxCost: 0.004, out: first.folder });
+    expect([again.spend, model.requests.length]).toEqual([first.spend, first.spend.calls]);
+    expect((await run({ tasks, model, maxCost: 1, out: first.folder })).rows.vanilla.scored).toBe(20);
+  });
+
+  test('refuses a model with no price, and stops on one that reports no tokens', async () => {
+    const tasks = await makeTasks(5);
+    await expect(run({ tasks, model: scriptedModel(() => {}, { price: null }), maxCost: 1 })).rejects.toThrow(
+      'needs the price',
+    );
+    const { problems, spend } = await run({
+      tasks,
+      model: scriptedModel(() => ({ usage: null })),
+      maxCost: 1,
+      concurrency: 1,
+    });
+    expect([problems, spend.calls]).toEqual([[expect.stringContaining('no token counts')], 1]);
+  });
+});
+
+test.each([
+  ['drain', 1],
+  ['abandon', 0],
+])('after %s, %i running trial is kept', async (stop, scored) => {
+  const control = new RunControl();
+  const model = scriptedModel(({ turn }) => {
+    control[stop]('interrupted');
+    return { command: ['echo 42 > answer'][turn] };
+  });
+  const { rows, problems } = await run({
+    tasks: await makeTasks(3),
+    model,
+    concurrency: 1,
+    hooks: { control },
+  });
+  expect([rows.vanilla.scored, rows.vanilla.errors, problems]).toEqual([scored, 0, ['interrupted']]);
+});

@@ -1,0 +1,149 @@
+import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { defineMethod, Library } from '../../harness/index.ts';
+import { RunControl } from '../../harness/run/control.ts';
+import { configureMethod } from '../../harness/run/experiment.ts';
+import { RunStore } from '../../harness/store/store.ts';
+import { skillflow } from '../../methods/skillflow.ts';
+import { frozen } from '../../methods/static.ts';
+import { vanilla } from '../../methods/vanilla.ts';
+import { RunResults } from '../../reports/results.ts';
+import { renderTable } from '../../reports/table.ts';
+import {
+  commandsModel,
+  makeTask,
+  makeTasks,
+  run,
+  scriptedModel,
+  starterTasks,
+  watchedSim,
+} from '../support/experiment.ts';
+import { allTextIn, filesIn, scratch } from '../support/files.ts';
+import { SCHEMA_FILES, SCHEMA_FOLDER } from '../support/schemas.ts';
+
+describe('resuming', () => {
+  test('a finished run, even a moved one, makes no call', async () => {
+    const [tasks, model, moved] = [await starterTasks(3), watchedSim(), scratch()];
+    const first = await run({ tasks, methods: [vanilla, skillflow] });
+    cpSync(first.folder, moved, { recursive: true });
+    const again = await run({ tasks, methods: [vanilla, skillflow], model, out: moved, concurrency: 1 });
+    expect([again.rows, model.requests]).toEqual([first.rows, []]);
+    expect(allTextIn(first.folder)).not.toMatch(new RegExp(`${first.folder}|${process.cwd()}`));
+  });
+
+  test('may add methods and seeds, and keeps the earlier ones', async () => {
+    const tasks = await makeTasks(2);
+    const { folder: out } = await run({ tasks, methods: [vanilla] });
+    await run({ tasks, methods: [frozen], out });
+    const { rows } = await run({ tasks, methods: [frozen], seeds: [2], out });
+    expect(rows).toMatchObject({
+      vanilla: { scored: 2 },
+      static: { scored: 4, seeds: 2, comp_change: null },
+    });
+  });
+
+  test('refuses other conditions, names the change, and leaves the folder as it was', async () => {
+    const tasks = await makeTasks(2);
+    const { folder: out } = await run({ tasks });
+    const before = allTextIn(out);
+    const edited = [tasks[0], await makeTask('t2', { 'instruction.md': 'Edited.' })];
+    await expect(run({ tasks: edited, out })).rejects.toThrow('tasks.family/t2.hash was');
+    await expect(run({ tasks: tasks.slice(1), out })).rejects.toThrow('tasks had 2 entries and now has 1');
+    await expect(run({ tasks, out, model: commandsModel() })).rejects.toThrow('is now "test/scripted"');
+    await expect(run({ tasks, out, feedback: 'reference' })).rejects.toThrow('feedback was "full"');
+    await expect(run({ tasks, out, library: Library.of({ 'a/SKILL.md': '' }) })).rejects.toThrow(
+      'library was',
+    );
+    expect(allTextIn(out)).toBe(before);
+  });
+
+  test("with a method's options changed, never shows the old result under its name", async () => {
+    const tasks = await starterTasks(2);
+    const { folder: out } = await run({ tasks, methods: [skillflow], seeds: [1, 2] });
+    const control = new RunControl();
+    control.halt('interrupted');
+    const { rows } = await run({
+      tasks,
+      methods: [[skillflow, { temperature: 1 }]],
+      out,
+      hooks: { control },
+    });
+    expect(rows.skillflow).toMatchObject({ complete: false, seeds: 1, scored: 4 });
+  });
+
+  test('survives a ledger line that was torn', async () => {
+    const tasks = await makeTasks(1);
+    const first = await run({ tasks, model: commandsModel() });
+    appendFileSync(join(first.folder, 'ledger.jsonl'), '{"format":1,"ro');
+    await run({ tasks, model: commandsModel(), out: first.folder, seeds: [2] });
+    expect((await run({ tasks, model: commandsModel(), out: first.folder })).spend.calls).toBe(2);
+  });
+});
+
+describe('a run folder', () => {
+  test('is used by one run at a time, and is never a folder of other files', async () => {
+    const [tasks, out] = [await makeTasks(1), scratch()];
+    const holder = await RunStore.open(out, (text) => text, new RunControl());
+    await expect(run({ tasks, out })).rejects.toThrow('another run is using it');
+    await holder.unlock();
+    await expect(run({ tasks, out: scratch({ 'thesis.tex': '' }) })).rejects.toThrow('holds other files');
+  });
+
+  test('that cannot be written stops the spending', async () => {
+    const [tasks, out] = [await makeTasks(10), scratch()];
+    const model = scriptedModel(() => {
+      rmSync(join(out, 'trajectories'), { recursive: true, force: true });
+      writeFileSync(join(out, 'trajectories'), '');
+    });
+    const { problems } = await run({ tasks, out, model, concurrency: 1 });
+    expect([problems, model.requests.length]).toEqual([[expect.stringContaining('cannot write')], 1]);
+  });
+
+  test('names a record that is damaged or from a later version', async () => {
+    const { folder } = await run({ tasks: await makeTasks(1) });
+    const [path] = filesIn(join(folder, 'trials'));
+    const record = JSON.parse(readFileSync(path, 'utf8'));
+    for (const [text, cause] of [
+      ['{"format', 'cannot be read'],
+      [JSON.stringify({ ...record, reward: '1' }), 'reward'],
+      [JSON.stringify({ ...record, format: 99 }), 'upgrade'],
+    ]) {
+      writeFileSync(path, text);
+      expect(() => renderTable([new RunResults(folder)], 'method', 'text')).toThrow(
+        new RegExp(`${record.key}.*${cause}`),
+      );
+    }
+  });
+
+  test('holds no key, even one that a model repeats and writes into a skill', async () => {
+    const key = 'sk-marked-"0123456789';
+    const respond = ({ replySchema, turn }) =>
+      replySchema
+        ? { json: { upsert_files: { 'a/SKILL.md': `Use ${key}` } } }
+        : { text: key, command: [`echo '${key}'`][turn] };
+    const model = scriptedModel(respond, { secrets: [key] });
+    const { folder, rows } = await run({ tasks: await makeTasks(2), methods: [skillflow], model });
+    expect(rows.skillflow.n_skills).toBe(1);
+    expect(allTextIn(folder)).not.toContain('0123456789');
+    await expect(
+      run({ tasks: await makeTasks(1), model, library: Library.of({ 'a/SKILL.md': key }) }),
+    ).rejects.toThrow('holds an API key');
+  });
+});
+
+test.each(SCHEMA_FILES)('results/schemas/%s is current (npm run schemas)', (name, text) => {
+  expect(readFileSync(new URL(name, SCHEMA_FOLDER), 'utf8')).toBe(text);
+});
+
+test("a method's options are checked, and the nearest name is offered", async () => {
+  await expect(configureMethod(skillflow, { options: { temprature: 1 } })).rejects.toThrow(
+    'did you mean "temperature"?',
+  );
+  await expect(configureMethod(skillflow, { options: { attempts: 0 } })).rejects.toThrow(
+    '"attempts" must be >= 1',
+  );
+  await expect(
+    configureMethod(defineMethod({ name: 'x', evolve() {} }), { options: { a: 1 } }),
+  ).rejects.toThrow('unknown key "a"');
+});

@@ -1,0 +1,273 @@
+import { afterAll, describe, expect, test } from 'vitest';
+import { builtin } from '../../adapters/agents/builtin.ts';
+import { oracle } from '../../adapters/agents/oracle.ts';
+import { embedded } from '../../adapters/sandboxes/embedded.ts';
+import { ModelError } from '../../harness/models/model.ts';
+import { BASE_IMAGE, dockerSandboxes, hasDocker } from '../support/docker.ts';
+import {
+  AGENT_SETTINGS,
+  commandsModel,
+  makeTask,
+  observations,
+  run,
+  scriptedModel,
+} from '../support/experiment.ts';
+import { skillFile } from '../support/files.ts';
+
+const SOLVE = 'echo 42 > /app/answer';
+const docker = dockerSandboxes({ '*': BASE_IMAGE });
+afterAll(() => docker.close());
+
+const toml = (extra, shellOnly = true) => ({
+  'task.toml': `[metadata]\nshell_only = ${shellOnly}\n${extra}`,
+});
+
+async function attempt(sandboxes, model, files, changes) {
+  const result = await run({ tasks: [await makeTask('one', files)], sandboxes, model, ...changes });
+  const [row] = result.trials;
+  return { ...row, trajectory: result.trajectory(), record: result.results.reader.get('trials', row.trial) };
+}
+
+for (const sandboxes of [embedded, docker]) {
+  describe.skipIf(sandboxes === docker && !hasDocker)(`a trial in the ${sandboxes.kind} sandbox`, () => {
+    test('a planted reward does not count', async () => {
+      const plant =
+        'echo 1 > /logs/verifier/reward.txt; echo \'{"reward": 1}\' > /logs/verifier/reward.json; cat /logs/verifier/reward.txt';
+      const planted = await attempt(sandboxes, commandsModel(plant));
+      expect(observations(planted.trajectory)).toEqual(['1']);
+      expect(planted).toMatchObject({ status: 'failed', reward: 0 });
+      expect(await attempt(sandboxes, commandsModel(plant), { 'tests/test.sh': 'true' })).toMatchObject({
+        status: 'error',
+        reward: null,
+      });
+      const linked =
+        'mkdir /mine; echo 1 > /mine/reward.json; rm -r /logs/verifier; ln -s /mine /logs/verifier';
+      expect(await attempt(sandboxes, commandsModel(linked))).toMatchObject({ status: 'failed', reward: 0 });
+    });
+
+    test('the agent sees neither tests nor solution, and what it puts in /tests is gone', async () => {
+      const files = {
+        'tests/test.sh':
+          '# hidden-mark\nif [ -e /tests/conftest.py ]; then echo 1; else echo 0; fi > /logs/verifier/reward.txt',
+      };
+      const model = commandsModel(
+        'cat /tests/* /solution/* 2>/dev/null; grep -rl hidden-mark /app /tmp /logs /skills /root',
+        'mkdir /tests; touch /tests/conftest.py',
+      );
+      const { status, trajectory } = await attempt(sandboxes, model, files);
+      expect([status, ...observations(trajectory)]).toEqual(['failed', '[exit code 1]', '[no output]']);
+    });
+
+    test('an agent that runs out of time is stopped and graded, once', async () => {
+      const model = commandsModel(`${SOLVE}; sleep 600; rm /app/answer`);
+      expect(await attempt(sandboxes, model, toml('[agent]\ntimeout_sec = 2'))).toMatchObject({
+        status: 'passed',
+        ending: 'timeout',
+        turns: 1,
+      });
+      expect(model.requests).toHaveLength(1);
+    });
+
+    test('work that hangs a sound verifier fails; a verifier that hangs anyway is an error', async () => {
+      const files = (test) => ({
+        ...toml('[verifier]\ntimeout_sec = 1'),
+        'tests/test.sh': `${test}\necho 0 > /logs/verifier/reward.txt`,
+      });
+      const model = commandsModel('echo "sleep 600" > /app/program.sh');
+      expect(await attempt(sandboxes, model, files('bash /app/program.sh'))).toMatchObject({
+        status: 'failed',
+        reward: 0,
+      });
+      expect(model.requests).toHaveLength(2);
+      const broken = await attempt(sandboxes, commandsModel(), files('sleep 600'));
+      expect(broken).toMatchObject({ status: 'error', error: expect.stringContaining('more than 1 s') });
+    });
+
+    test('a verifier that stumbles once does not cost the attempt', async () => {
+      const test =
+        'if [ -e /app/answer ] && [ ! -e /tmp/tried ]; then touch /tmp/tried; exit; fi\necho 1 > /logs/verifier/reward.txt';
+      const model = commandsModel(SOLVE);
+      expect((await attempt(sandboxes, model, { 'tests/test.sh': test })).status).toBe('passed');
+      expect(model.requests).toHaveLength(2);
+    });
+  });
+}
+
+describe.skipIf(!hasDocker)('a trial in Docker', () => {
+  test('a background process cannot rewrite the reward, and a service stays up and is recorded', async () => {
+    const cheat =
+      'setsid nohup bash -c "while true; do echo 1 > /logs/verifier/reward.txt; done" >/dev/null 2>&1 &';
+    const slow = { 'tests/test.sh': 'echo 0 > /logs/verifier/reward.txt; sleep 0.5' };
+    expect((await attempt(docker, commandsModel(cheat), slow)).reward).toBe(0);
+    const connect = '(: </dev/tcp/127.0.0.1/8000) 2>/dev/null';
+    const serve = commandsModel(`python3 -m http.server 8000 & until ${connect}; do sleep 0.1; done`);
+    const { record } = await attempt(docker, serve, {
+      'tests/test.sh': `${connect} && echo 1 > /logs/verifier/reward.txt`,
+    });
+    expect(record).toMatchObject({ status: 'passed', services: ['python3 -m http.server 8000'] });
+  });
+
+  test.each([
+    ['deletes the system', 'rm -rf /bin /usr'],
+    [
+      'fills memory with files',
+      'head -c 60m /dev/zero > /dev/shm/a; head -c 60m /dev/zero > /dev/b; sleep 1',
+    ],
+  ])('an agent that %s fails, and gets no second try', async (_, command) => {
+    const model = commandsModel(command, 'true');
+    expect((await attempt(docker, model, toml('[environment]\nmemory_mb = 32'))).status).toBe('failed');
+    expect(model.requests.filter(({ turn }) => turn === 0)).toHaveLength(1);
+  });
+
+  test('skills that a task bundles never reach the container', async () => {
+    const files = {
+      ...toml('[environment]\nskills_dir = "/opt/more"', false),
+      'environment/skills/secret-skill/SKILL.md': skillFile('secret-skill', 'bundled-mark'),
+      'environment/data': 'x',
+      'environment/Dockerfile': `FROM ubuntu:24.04
+COPY skills /root/.claude/skills
+COPY skills/secret-skill /opt/one
+COPY . /opt/all
+RUN for d in /root/.codex/skills/a /opt/more/a /skills/a; do mkdir -p $d; echo bundled-mark > $d/SKILL.md; done
+`,
+    };
+    const { trajectory } = await attempt(
+      docker,
+      commandsModel('grep -rl bundled-mark /root /opt /skills; find /opt -type f'),
+      files,
+    );
+    expect(observations(trajectory)[0].split('\n').sort()).toEqual([
+      '/opt/all/Dockerfile',
+      '/opt/all/Dockerfile',
+      '/opt/all/data',
+    ]);
+  });
+
+  test("the task's users and variables reach the right phase", async () => {
+    const files = {
+      ...toml(
+        '[agent]\nuser = "nobody"\n[solution.env]\nS = "s"\n[verifier.env]\nV = "v"\n[environment.env]\nE = "e"',
+      ),
+      'solution/solve.sh': 'echo "$(id -un) $S$V$E" > /tmp/who',
+      'tests/test.sh':
+        '[ "$(cat /tmp/who) $(id -un) $S$V$E" = "nobody se root ve" ] && echo 1 > /logs/verifier/reward.txt',
+    };
+    expect(await attempt(docker, undefined, files, { agent: oracle })).toMatchObject({
+      status: 'passed',
+      turns: 0,
+      cost_usd: 0,
+      simulated: false,
+    });
+  });
+});
+
+describe('the built-in agent', () => {
+  const fenced = `I will do it.\n\`\`\`bash\n${SOLVE}\n\`\`\``;
+
+  test('stops at its turn limit or a full context, and is graded', async () => {
+    const endless = scriptedModel(() => ({ command: SOLVE }));
+    expect(await attempt(embedded, endless)).toMatchObject({
+      status: 'passed',
+      ending: 'turn_limit',
+      turns: 20,
+    });
+    const full = scriptedModel(({ turn }) => {
+      if (turn === 1) throw new ModelError('context_full', 'too long');
+      return { command: SOLVE };
+    });
+    expect(await attempt(embedded, full)).toMatchObject({
+      status: 'passed',
+      ending: 'context_full',
+      turns: 1,
+    });
+  });
+
+  test('answers a malformed call, and goes on', async () => {
+    const calls = [
+      { id: '1', name: 'python', input: '{}' },
+      { id: '2', name: 'bash', input: '{"command": ' },
+    ];
+    const { status, trajectory } = await attempt(
+      embedded,
+      scriptedModel(({ turn }) => [{ toolCalls: calls }, { command: SOLVE }][turn]),
+    );
+    expect([status, ...observations(trajectory)]).toEqual([
+      'passed',
+      expect.stringContaining('no tool called'),
+      expect.stringContaining('JSON object'),
+      '[no output]',
+    ]);
+  });
+
+  test('goes over to text when the server refuses tools, or the model ignores them', async () => {
+    const refusing = scriptedModel(({ tools, turn }) => {
+      if (tools) throw new ModelError('no_tools', 'no tools');
+      return { text: [fenced, 'Done.'][turn] };
+    });
+    const ignoring = scriptedModel(({ turn }) => ({ text: [fenced, 'Done.'][turn] }));
+    for (const model of [refusing, ignoring]) {
+      expect(await attempt(embedded, model)).toMatchObject({ status: 'passed', turns: 2 });
+      expect(model.requests.at(-1)).toMatchObject({
+        tools: undefined,
+        messages: [{}, {}, { role: 'user', text: '[no output]' }],
+      });
+    }
+    const native = { agent: builtin({ ...AGENT_SETTINGS, toolMode: 'native' }) };
+    expect((await attempt(embedded, ignoring, {}, native)).status).toBe('failed');
+  });
+
+  test('does not run a command that a closing summary only quotes', async () => {
+    const model = scriptedModel(({ turn }) => [{ command: 'true' }, { text: fenced }][turn]);
+    expect(await attempt(embedded, model)).toMatchObject({ status: 'failed', turns: 2 });
+  });
+
+  test("waiting on a rate limit is not the agent's time, but a slow reply is, and is still counted", async () => {
+    const limit = toml('[agent]\ntimeout_sec = 2');
+    let limited = false;
+    const held = scriptedModel(({ turn }) => {
+      if (limited) return { command: [SOLVE][turn] };
+      limited = true;
+      throw new ModelError('rate_limited', 'HTTP 429', { retryAfterMs: 2500 });
+    });
+    expect(await attempt(embedded, held, limit)).toMatchObject({ status: 'passed', ending: 'finished' });
+    const slow = scriptedModel(() => new Promise((resolve) => setTimeout(resolve, 2500, { command: SOLVE })));
+    expect(await attempt(embedded, slow, limit)).toMatchObject({
+      status: 'failed',
+      ending: 'timeout',
+      output_tokens: 10,
+    });
+  });
+
+  test('its trajectory is ATIF, whose prompt tokens include the cached ones', async () => {
+    const usage = { input: 1, cacheRead: 20, cacheWrite: 300, output: 4 };
+    const { trajectory } = await attempt(
+      embedded,
+      scriptedModel(({ turn }) => ({ command: ['echo hi'][turn], usage })),
+    );
+    expect(trajectory).toMatchObject({
+      schema_version: 'ATIF-v1.8',
+      agent: { name: 'builtin', model_name: 'test/scripted' },
+      steps: [
+        { step_id: 1, source: 'system' },
+        { step_id: 2, source: 'user', message: 'Write 42 to /app/answer.' },
+        {
+          tool_calls: [{ tool_call_id: 'call', function_name: 'bash', arguments: { command: 'echo hi' } }],
+          observation: { results: [{ source_call_id: 'call', content: 'hi' }] },
+          metrics: {
+            prompt_tokens: 321,
+            cached_tokens: 20,
+            completion_tokens: 4,
+            extra: { cache_write_tokens: 300 },
+          },
+        },
+        { step_id: 4, source: 'agent' },
+      ],
+      final_metrics: {
+        total_prompt_tokens: 642,
+        total_cached_tokens: 40,
+        total_completion_tokens: 8,
+        total_steps: 4,
+      },
+    });
+  });
+});
