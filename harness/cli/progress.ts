@@ -3,6 +3,7 @@ import { dollars } from '../../reports/columns.ts';
 import { oneLine } from '../../reports/formats.ts';
 import type { RunEvent } from '../run/events.ts';
 import type { Spend } from '../store/ledger.ts';
+import { plural } from '../text.ts';
 
 const REDRAW_MS = 200;
 /** Off a terminal each update is a line of its own, so they come less often. */
@@ -30,6 +31,7 @@ export class Progress {
   readonly #live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   readonly #warned = new Map<string, number>();
   #timer: NodeJS.Timeout | undefined;
+  #lastCounts = '';
   #startedAt = 0;
   #planned = 0;
   #done = 0;
@@ -60,7 +62,7 @@ export class Progress {
   stop(): void {
     if (!this.#timer) return;
     clearInterval(this.#timer);
-    this.#show(`took ${duration((performance.now() - this.#startedAt) / 1000)}`);
+    this.#show(true);
     this.#live?.done();
     this.#timer = undefined;
   }
@@ -71,7 +73,8 @@ export class Progress {
     this.notify(`Retrying after: ${message}`);
   }
 
-  #show(time = this.#timeLeft()): void {
+  #show(final = false): void {
+    const time = final ? `took ${duration((performance.now() - this.#startedAt) / 1000)}` : this.#timeLeft();
     const spend =
       this.#costUsd === null
         ? 'spend unknown'
@@ -79,11 +82,15 @@ export class Progress {
     const parts = [
       `${this.#done} done`,
       `${this.#planned - this.#done} left`,
-      `${this.#executed} trials run`,
+      `${plural(this.#executed, 'trial')} run`,
       spend,
       time,
     ];
-    (this.#live ?? console.error)(parts.filter(Boolean).join(' · '));
+    const counts = parts.slice(0, -1).join(' · ');
+    // A log of a slow run would otherwise fill with lines that say nothing new.
+    if (this.#live || final || counts !== this.#lastCounts)
+      (this.#live ?? console.error)(parts.filter(Boolean).join(' · '));
+    this.#lastCounts = counts;
   }
 
   /** Attempts that came from the store took no time, so they say nothing about the pace. */

@@ -80,6 +80,6 @@ function failureOf({ message, trace }: CtrfTest): string {
   const errors = text.match(/^E( .*)?$/gm)?.map((line) => line.replace(/^E {0,11}/, ''));
   if (!errors) return text;
   // A test that runs pytest itself quotes that run's trace.
-  const inner = errors.join('\n');
+  const inner = [...new Set(errors)].join('\n');
   return /^E {3}/m.test(inner) ? failureOf({ trace: inner }) : inner;
 }
