@@ -1,7 +1,7 @@
 import type { Library } from './library/library.ts';
 import type { ModelReply, ModelRequest } from './models/model.ts';
 import type { Sandbox } from './sandbox.ts';
-import type { Task } from './task.ts';
+import type { Mode, Task } from './task.ts';
 import type { TrajectoryLog } from './trial/trajectory.ts';
 
 /** Where the harness puts the agent's copy of the library. */
@@ -9,6 +9,7 @@ export const SKILLS_FOLDER = '/skills';
 
 export interface AgentContext {
   readonly task: Task;
+  readonly mode: Mode;
   /** The task's instruction, after the method's prefix if there is one. */
   readonly prompt: string;
   readonly library: Library;

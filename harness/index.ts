@@ -1,11 +1,27 @@
 // The public API: all that a method, built in or not, may import.
-export { default as Type, type Static } from 'typebox';
-export type { Batch, BatchPlan, Evidence, Lab, Question, Trial, Validation, Verdict } from './lab/lab.ts';
+export { default as Type, type Static, type TObject } from 'typebox';
+export type {
+  Assignment,
+  Batch,
+  BatchPlan,
+  Edited,
+  Evidence,
+  Lab,
+  Metric,
+  Question,
+  Trial,
+  Validation,
+  Verdict,
+} from './lab/lab.ts';
+export { outscores, scoreOf } from './lab/score.ts';
+export { diffLibraries } from './library/diff.ts';
 export type { Edit, Patch, TextEdit } from './library/edit.ts';
 export { Library } from './library/library.ts';
 export { PatchError } from './library/paths.ts';
 export type { Skill } from './library/skill.ts';
-export { defineMethod, type Method } from './method.ts';
+export { skillBody } from './library/skill.ts';
+export { defineMethod, type Method, variantOf } from './method.ts';
+export { chunks, groupBy } from './order.ts';
 export type { Random } from './random.ts';
 export type { TaskRef } from './task.ts';
 export { clip, truncate } from './text.ts';

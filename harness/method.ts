@@ -15,3 +15,22 @@ export interface Method<Options extends TObject = TObject> {
 export function defineMethod<Options extends TObject>(method: Method<Options>): Method<Options> {
   return method;
 }
+
+/** The same method under another name, with other defaults: an ablation, for instance. */
+export function variantOf(
+  method: Method,
+  name: string,
+  summary: string,
+  defaults: Record<string, unknown>,
+): Method {
+  const properties = Object.entries(method.options?.properties ?? {}).map(([key, schema]) => [
+    key,
+    key in defaults ? { ...schema, default: defaults[key] } : schema,
+  ]);
+  return {
+    ...method,
+    name,
+    summary,
+    options: { ...method.options, properties: Object.fromEntries(properties) } as TObject,
+  };
+}

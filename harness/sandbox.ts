@@ -18,8 +18,8 @@ export interface Environment {
   image: ImageSource;
   /** Placed under `/` before the agent starts. */
   files: FileTree;
-  /** The task needs nothing but a shell and its usual text tools, so the embedded sandbox can run it. */
-  shellOnly: boolean;
+  /** A `shell` with the usual text tools can be the embedded sandbox. A question that is only answered needs `nothing`. */
+  needs: 'nothing' | 'shell' | 'container';
   workdir?: string | undefined;
   env: Readonly<Record<string, string>>;
   network: boolean;
@@ -28,6 +28,15 @@ export interface Environment {
   buildTimeoutSec: number;
   healthcheck?: Healthcheck | undefined;
 }
+
+export const NO_ENVIRONMENT: Environment = {
+  needs: 'nothing',
+  image: { name: 'none' },
+  files: new Map(),
+  env: {},
+  network: false,
+  buildTimeoutSec: 1,
+};
 
 export interface ExecOptions {
   /** A name or a number; by default the image's user. */

@@ -1,6 +1,7 @@
 import type { TObject } from 'typebox';
 import type { FileTree } from './files/tree.ts';
 import type { Library } from './library/library.ts';
+import type { Tool } from './models/model.ts';
 import type { Environment, ExecOptions, Sandbox } from './sandbox.ts';
 
 /** All that a method may know of a task without running it. */
@@ -13,6 +14,9 @@ export interface TaskRef {
 
 /** Some tasks give hints in training that a scored attempt must not get. */
 export type Mode = 'training' | 'evaluation';
+
+/** `reference` scores as the papers' own code does, faults included, so that columns compare with theirs. */
+export type Scoring = 'default' | 'reference';
 
 export interface Grade {
   /** Any finite number; 1 or more passes. */
@@ -31,8 +35,30 @@ export interface Grader {
   /** Covers everything that can change a grade. */
   readonly hash: string;
   /** Throws an InfrastructureError if it produced no reward. */
-  grade(sandbox: Sandbox, signal?: AbortSignal): Promise<Grade>;
+  grade(work: Work): Promise<Grade>;
 }
+
+/** What an agent has done. */
+export interface Work {
+  sandbox: Sandbox;
+  /** Its last message. */
+  reply: string;
+  signal: AbortSignal;
+}
+
+/** A conversation of the benchmark's own design, in place of open work in a shell. The skills go in its system prompt. */
+export interface Episode {
+  system: string;
+  maxTurns: number;
+  maxOutputTokens: number;
+  /** They run in the harness, so they may read the task's data and nothing else. */
+  tools?: readonly { definition: Tool; run(input: Record<string, unknown>): Promise<string> }[];
+  /** Looks at a reply that calls no tool. A text goes back to the model for another turn; `undefined` ends the episode. */
+  review?(work: Work, mode: Mode): Promise<string | undefined>;
+}
+
+/** What a scripted agent does: it runs `command` once `files` are in /solution, or it gives `reply`. */
+export type Solution = { files: FileTree; command: string; env?: ExecOptions['env'] } | { reply: string };
 
 export interface Task extends TaskRef {
   /** Covers the instruction, the files and the solution. */
@@ -48,8 +74,15 @@ export interface Task extends TaskRef {
     bundledSkills?: string | undefined;
   };
   readonly grader: Grader;
-  /** For the oracle agent: `command` runs once `files` are in /solution. */
-  readonly solution?: { files: FileTree; command: string; env: ExecOptions['env'] } | undefined;
+  /** If set, evolution for this task starts from these skills of the library and no others. */
+  readonly skills?: readonly string[] | undefined;
+  readonly episode?: Episode | undefined;
+  /** For the oracle agent. */
+  readonly solution?: Solution | undefined;
+  /** What counts as no work, if that is more than doing nothing: handing the input back, for instance. */
+  readonly untouched?: Solution | undefined;
+  /** Trivial policies by name. `check` reports what each scores. */
+  readonly shortcuts?: Readonly<Record<string, Solution>> | undefined;
 }
 
 /** A task before it is read, so that one which is not selected costs nothing and is never refused. */
@@ -58,6 +91,11 @@ export interface TaskEntry {
   readonly name: string;
   load(): Promise<Omit<Task, keyof TaskRef>>;
 }
+
+export type Sizes = readonly [train: number, validation: number, test: number];
+
+/** Task names or ids. */
+export type SplitIds = Readonly<Record<'train' | 'val' | 'test', readonly string[]>>;
 
 export interface Benchmark {
   /** As shown in tables. It holds no path. */
@@ -68,12 +106,17 @@ export interface Benchmark {
   readonly entries: readonly TaskEntry[];
   /** Where evolution starts unless the user gives a library. */
   readonly library?: Library | undefined;
+  /** The proportions of its seeded split. */
+  readonly splitSizes?: Sizes | undefined;
+  /** Published splits, by the name that `--split` takes. */
+  readonly splits?: Readonly<Record<string, SplitIds>> | undefined;
 }
 
 export interface BenchmarkRequest<Options> {
   /** What followed the colon in `--benchmark NAME:PATH`. */
   path: string | undefined;
   options: Options;
+  scoring: Scoring;
   /** The families that were asked for, if not all: nothing else need be downloaded. */
   families: readonly string[] | undefined;
   /** The host's variables that the user lets tasks read. */

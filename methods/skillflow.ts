@@ -1,12 +1,5 @@
-import {
-  defineMethod,
-  type Library,
-  type Method,
-  type Patch,
-  type Static,
-  type Trial,
-  Type,
-} from '../harness/index.ts';
+import { defineMethod, type Library, type Method, type Trial, Type } from '../harness/index.ts';
+import { HOW_TO_WRITE_SKILLS, patchOf, wholeFiles } from './pieces/edits.ts';
 import { renderLibrary, renderTrial } from './pieces/render.ts';
 
 const Options = Type.Object({
@@ -27,12 +20,7 @@ const Options = Type.Object({
 
 const Reply = Type.Object({
   summary: Type.String({ default: '', description: 'What changed and why, or why nothing did' }),
-  upsert_files: Type.Record(Type.String(), Type.Unknown(), {
-    default: {},
-    description:
-      'The whole new text of each file, by its path in the library, such as "csv-cleanup/SKILL.md"',
-  }),
-  delete_paths: Type.Array(Type.String(), { default: [], description: 'Files or folders to remove first' }),
+  ...wholeFiles,
 });
 
 const SYSTEM = `You look after a library of skills that an agent consults while it works through a series of related tasks. You get the library as it stands and the agent's latest attempt. Answer with the one patch that will help most on the tasks still to come.
@@ -46,11 +34,10 @@ What to keep
 
 How to write it
 - One folder per capability. Improve a skill that exists before you add one that overlaps it, and keep the change small.
-- A folder's SKILL.md starts with YAML frontmatter that has two keys: name, which is the folder's name, and description, which says what the skill does and when to reach for it. The agent sees only these two until it opens the file.
+- ${HOW_TO_WRITE_SKILLS}
 - The body gives orders, briefly and in well under 500 lines: the steps, how to decide between options, what to check, the traps, and what to do when something goes wrong.
 - Code goes in scripts/, long material in references/ and templates in assets/. SKILL.md must name each of them itself.
-- No readme, no changelog, no empty file.
-- Paths are relative to the library. A file that you write replaces the old one whole.`;
+- No readme, no changelog, no empty file.`;
 
 /** SkillFlow (arXiv 2604.17308): after every task, one call patches the library. Nothing is gated. */
 export const skillflow: Method = defineMethod({
@@ -76,20 +63,7 @@ function prompts(library: Library, trial: Trial, steps: number): string[] {
   const full = [renderLibrary(library), renderTrial(trial, { steps })];
   const compact = [
     renderLibrary(library, { files: 8, fileLength: 4000 }),
-    renderTrial(trial, { steps: 8, outputLength: 750, messageLength: 750 }),
+    renderTrial(trial, { steps: 8, outputLength: 750, messageLength: 750, instructionLength: 4000 }),
   ];
   return [full, compact].map((parts) => parts.join('\n\n'));
-}
-
-function patchOf(reply: Static<typeof Reply>): Patch {
-  return [
-    ...reply.delete_paths.map((path) => ({ op: 'remove', path }) as const),
-    ...Object.entries(reply.upsert_files).map(([path, content]) => {
-      return {
-        op: 'write',
-        path,
-        content: typeof content === 'string' ? content : JSON.stringify(content, null, 2),
-      } as const;
-    }),
-  ];
 }

@@ -113,8 +113,10 @@ export class RunResults {
   }
 }
 
+const ROOT_VERSION = 1;
+
 /** The hashes of the libraries that a lineage deployed, from its root to its final one. */
 export function deployedLibraries({ deployed, versions }: LineageRecord): string[] {
   const libraries = new Map(versions.map(({ id, library }) => [id, library]));
-  return deployed.map(({ version }) => libraries.get(version) as string);
+  return [ROOT_VERSION, ...deployed.map(({ version }) => version)].map((id) => libraries.get(id) as string);
 }

@@ -10,6 +10,8 @@ export interface SummaryRow {
   family?: string;
   benchmark: string;
   protocol: string;
+  split: string | null;
+  scoring: string;
   agent: string;
   model: string | null;
   simulated: boolean;
@@ -63,7 +65,7 @@ export function summaryRows(results: RunResults, by: 'method' | 'family'): Summa
 }
 
 function metricsOf(results: RunResults, method: MethodRecord, family: string | undefined): Metrics {
-  const { benchmark, protocol, agent, model, repeats } = results.run.conditions;
+  const { benchmark, protocol, split, scoring, agent, model, repeats } = results.run.conditions;
   const counts = (task: string): boolean => family === undefined || results.task(task).family === family;
   const lineages = results.lineages(method).filter(({ group }) => group.scored.some(counts));
   const records = lineages.flatMap(({ record }) => record ?? []);
@@ -84,6 +86,8 @@ function metricsOf(results: RunResults, method: MethodRecord, family: string | u
     ...(family !== undefined && { family }),
     benchmark: benchmark.name,
     protocol,
+    split,
+    scoring,
     agent: agent.name,
     model: model?.id ?? null,
     simulated: results.simulated(method),
@@ -126,12 +130,11 @@ function libraryMetrics(
   results: RunResults,
   records: readonly LineageRecord[],
 ): Pick<SummaryRow, 'n_skills' | 'skills_created'> {
-  const initial = results.run.conditions.library;
   const histories = records.map((record) =>
     deployedLibraries(record).map((library) => results.skills(library)),
   );
-  const created = (history: string[][]): number =>
-    new Set(history.flat().filter((name) => !results.skills(initial).includes(name))).size;
+  const created = ([initial = [], ...later]: string[][]): number =>
+    new Set(later.flat().filter((name) => !initial.includes(name))).size;
   return {
     n_skills: mean(histories.map((history) => history.at(-1)?.length ?? 0)),
     skills_created: mean(histories.map(created)),

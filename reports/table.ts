@@ -21,12 +21,15 @@ export function renderTable(runs: readonly RunResults[], by: TableKind, format: 
 }
 
 function sectionOf(results: RunResults, by: TableKind): Section {
-  const { benchmark, protocol, agent, model, repeats } = results.run.conditions;
+  const { benchmark, protocol, split, scoring, feedback, agent, model, repeats } = results.run.conditions;
   const simulated = results.methods.some((method) => results.simulated(method));
   const seeds = new Set(results.methods.flatMap((method) => method.seeds));
   const facts = [
     benchmark.name,
     protocol,
+    split && `split ${split}`,
+    scoring === 'reference' && 'reference scoring',
+    feedback === 'reference' && 'reference feedback',
     agent.name,
     model?.id,
     plural(seeds.size, 'seed'),
@@ -63,13 +66,20 @@ function notesOn(results: RunResults): string[] {
     const stopped = lineages.filter(({ record }) => record?.status !== 'complete');
     const reason = stopped.find(({ record }) => record?.reason)?.record?.reason ?? 'it has not finished';
     return [
+      lineages.some(({ record }) => record?.outOfBudget) &&
+        `${method.label} reached the budget; its last library within it was scored.`,
       refusals.length > 0 &&
         `${method.label}: patches refused: ${refusals.length}. The first: ${refusals[0]?.reason}.`,
       stopped.length > 0 && `${method.label} is incomplete and cannot be compared: ${reason}.`,
     ];
   });
+  const { trials, costUsd } = conditions.budget;
+  const caps = [trials !== null && plural(trials, 'trial'), costUsd !== null && `$${costUsd}`].filter(
+    Boolean,
+  );
   const overrides = Object.entries(conditions.imageOverrides).map(([from, to]) => `${to} for ${from}`);
   return [
+    caps.length > 0 && `Each method could use ${caps.join(' and ')} on evolution for each seed.`,
     ...notes,
     conditions.model &&
       !prices.agent &&

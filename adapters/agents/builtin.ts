@@ -1,17 +1,26 @@
 import type { Agent, AgentContext, AgentEnding } from '../../harness/agent.ts';
 import { hashValue } from '../../harness/hash.ts';
-import { isFault, type Message, type ModelReply } from '../../harness/models/model.ts';
+import {
+  isFault,
+  type Message,
+  type ModelReply,
+  type Tool,
+  type ToolCall,
+} from '../../harness/models/model.ts';
+import { argumentsOf } from '../../harness/trial/trajectory.ts';
 import { BASH_TOOL, callInText, runBashCall, SHOWN_OUTPUT } from './bash-tool.ts';
-import { PROMPTS, systemPrompt } from './builtin-prompt.ts';
+import { episodePrompt, PROMPTS, systemPrompt } from './builtin-prompt.ts';
 
 export interface BuiltinSettings {
   /** `auto` goes over to text if the server refuses tools, or the first reply is a fenced command. */
   toolMode: 'auto' | 'native' | 'text';
   maxTurns: number;
   commandTimeoutSec: number;
+  /** Overrides an episode's own limit on a reply. */
+  maxOutputTokens?: number | undefined;
 }
 
-/** One model, one tool, one linear conversation. */
+/** One model and one linear conversation, for every benchmark. */
 export function builtin(settings: BuiltinSettings): Agent {
   return {
     name: 'builtin',
@@ -22,43 +31,89 @@ export function builtin(settings: BuiltinSettings): Agent {
   };
 }
 
-async function converse(context: AgentContext, settings: BuiltinSettings): Promise<AgentEnding> {
-  const { log, library, signal } = context;
-  const messages: Message[] = [{ role: 'user', text: context.prompt }];
-  let mode: 'native' | 'text' = settings.toolMode === 'text' ? 'text' : 'native';
-  log.say('system', systemPrompt(mode, library.skills));
-  log.say('user', context.prompt);
-  const goOverToText = (): 'text' => {
-    log.say('system', systemPrompt('text', library.skills));
-    return 'text';
-  };
+/** How the model is told to act, and how its calls are answered. */
+interface Manner {
+  system: string;
+  /** Without them, a fenced command in a reply stands for a call, if `readsText` is set. */
+  tools?: Tool[] | undefined;
+  readsText?: boolean;
+  answer(call: ToolCall): Promise<string>;
+}
 
-  for (let turn = 1; turn <= settings.maxTurns; ) {
-    const undecided: boolean = settings.toolMode === 'auto' && mode === 'native' && turn === 1;
+function mannerOf(context: AgentContext, settings: BuiltinSettings, mode: 'native' | 'text'): Manner {
+  const { task, library } = context;
+  if (!task.episode) {
+    const answer = (call: ToolCall): Promise<string> =>
+      runBashCall(call, context, settings.commandTimeoutSec);
+    return {
+      system: systemPrompt(mode, library.skills),
+      answer,
+      ...(mode === 'text' ? { readsText: true } : { tools: [BASH_TOOL] }),
+    };
+  }
+  const { system, tools } = task.episode;
+  return {
+    system: episodePrompt(system, library),
+    tools: tools?.map((tool) => tool.definition),
+    async answer(call) {
+      const tool = tools?.find(({ definition }) => definition.name === call.name);
+      return tool ? tool.run(argumentsOf(call) ?? {}) : `There is no tool called "${call.name}".`;
+    },
+  };
+}
+
+async function converse(context: AgentContext, settings: BuiltinSettings): Promise<AgentEnding> {
+  const {
+    log,
+    signal,
+    sandbox,
+    task: { episode },
+  } = context;
+  const messages: Message[] = [{ role: 'user', text: context.prompt }];
+  const adopt = (mode: 'native' | 'text'): Manner => {
+    const adopted = mannerOf(context, settings, mode);
+    log.say('system', adopted.system);
+    return adopted;
+  };
+  let manner = adopt(settings.toolMode === 'text' ? 'text' : 'native');
+  log.say('user', context.prompt);
+  const maxOutputTokens = settings.maxOutputTokens ?? episode?.maxOutputTokens;
+
+  for (let turn = 1; turn <= Math.min(settings.maxTurns, episode?.maxTurns ?? Infinity); ) {
+    const undecided = settings.toolMode === 'auto' && turn === 1 && !episode && !manner.readsText;
     let reply: ModelReply;
     try {
-      const tools = mode === 'native' ? [BASH_TOOL] : undefined;
-      reply = await context.generate({ system: systemPrompt(mode, library.skills), messages, tools });
+      reply = await context.generate({
+        system: manner.system,
+        tools: manner.tools,
+        messages,
+        maxOutputTokens,
+      });
     } catch (error) {
       if (isFault(error, 'context_full')) return 'context_full';
       if (!undecided || !isFault(error, 'no_tools')) throw error;
-      mode = goOverToText();
+      manner = adopt('text');
       continue;
     }
     const written = callInText(reply.text, `call-${turn++}`);
-    if (undecided && written && reply.toolCalls.length === 0) mode = goOverToText();
-    const toolCalls = mode === 'native' ? reply.toolCalls : written ? [written] : [];
+    if (undecided && written && reply.toolCalls.length === 0) manner = adopt('text');
+    const toolCalls = manner.readsText ? (written ? [written] : []) : reply.toolCalls;
     log.act({ ...reply, toolCalls });
     if (signal.aborted) return 'timeout';
-    if (toolCalls.length === 0) return reply.truncated ? 'output_limit' : 'finished';
-
     messages.push({ role: 'assistant', reply });
+
     for (const call of toolCalls) {
-      const text = await runBashCall(call, context, settings.commandTimeoutSec);
+      const text = await manner.answer(call);
       log.observe(call.id, text);
       if (signal.aborted) return 'timeout';
-      messages.push(mode === 'native' ? { role: 'tool', call, text } : { role: 'user', text });
+      messages.push(manner.readsText ? { role: 'user', text } : { role: 'tool', call, text });
     }
+    if (toolCalls.length > 0) continue;
+    const objection = await episode?.review?.({ sandbox, reply: reply.text, signal }, context.mode);
+    if (signal.aborted) return 'timeout';
+    if (objection === undefined) return reply.truncated ? 'output_limit' : 'finished';
+    log.observe(undefined, objection);
+    messages.push({ role: 'user', text: objection });
   }
   return 'turn_limit';
 }

@@ -1,5 +1,7 @@
 import { homedir } from 'node:os';
+import { builtin } from '../../adapters/agents/builtin.ts';
 import { embedded } from '../../adapters/sandboxes/embedded.ts';
+import { noSandbox } from '../../adapters/sandboxes/none.ts';
 import { methods } from '../../methods/index.ts';
 import { InputError, located } from '../errors.ts';
 import { Library } from '../library/library.ts';
@@ -21,6 +23,7 @@ import { type MethodSpec, pairs, type Settings, splitSpec } from './settings.ts'
 
 type Notify = (message: string) => void;
 
+const EDITOR = { toolMode: 'auto', maxTurns: 40, commandTimeoutSec: 60 } as const;
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
 
 function allowedEnv(settings: Settings): Record<string, string> {
@@ -51,6 +54,7 @@ export async function openBenchmark(
     // The shell does not expand a tilde after a colon.
     path: path?.replace(/^~(?=\/|$)/, homedir()),
     options: options as never,
+    scoring: settings.scoring,
     families: settings.family,
     hostEnv: allowedEnv(settings),
     notify,
@@ -65,6 +69,7 @@ export async function chooseSandboxes(
   tasks: readonly Task[],
   notify: Notify,
 ): Promise<SandboxProvider> {
+  if (tasks.every((task) => task.environment.needs === 'nothing')) return noSandbox;
   if (settings.sandbox === 'embedded') return embedded;
   const docker = await (await import('../../adapters/sandboxes/docker/engine.ts')).connect();
   if (typeof docker !== 'string') {
@@ -72,7 +77,7 @@ export async function chooseSandboxes(
     const { 'image-override': overrides = {}, 'build-network': buildNetwork } = settings;
     return new DockerSandboxes(docker, { overrides, buildNetwork, notify });
   }
-  const needy = tasks.find((task) => !task.environment.shellOnly);
+  const needy = tasks.find((task) => task.environment.needs === 'container');
   if (!settings.sandbox && !needy) return embedded;
   throw new InputError(
     `${needy ? `${needy.id} needs Docker, but ` : ''}${docker}; start one, or set DOCKER_HOST`,
@@ -98,7 +103,11 @@ export async function assemble(settings: Settings, notify: Notify): Promise<Expe
   const models = await chooseModels(settings);
   const given = settings.library === undefined ? undefined : await loadLibrary(settings.library);
   const benchmark = await openBenchmark(settings, notify);
-  const protocol = lookUp('protocol', settings.protocol ?? benchmark.protocol, PROTOCOLS).make(settings);
+  const protocol = await lookUp('protocol', settings.protocol ?? benchmark.protocol, PROTOCOLS).make(
+    settings,
+    benchmark,
+  );
+  if (settings.split && protocol.name !== 'holdout') throw new InputError('--split needs --protocol holdout');
   const tasks = await loadTasks(benchmark.entries);
   const sandboxes = await chooseSandboxes(settings, tasks, notify);
   return {
@@ -112,6 +121,9 @@ export async function assemble(settings: Settings, notify: Notify): Promise<Expe
     imageOverrides: (sandboxes.kind === 'docker' && settings['image-override']) || {},
     library: given ?? benchmark.library ?? Library.empty,
     feedback: settings.feedback,
+    scoring: settings.scoring,
+    editor: { agent: builtin(EDITOR), sandboxes: embedded },
+    budget: { trials: settings['method-trials'], costUsd: settings['method-cost'] },
     seeds: [...new Set(settings.seeds)],
     repeats: settings.repeats,
     concurrency: settings.concurrency,

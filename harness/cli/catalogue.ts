@@ -1,11 +1,13 @@
 import { builtin } from '../../adapters/agents/builtin.ts';
-import { nop } from '../../adapters/agents/nop.ts';
-import { oracle } from '../../adapters/agents/oracle.ts';
+import { nop, oracle } from '../../adapters/agents/scripted.ts';
 import type { Agent } from '../agent.ts';
+import { crossfold } from '../protocols/crossfold.ts';
+import { holdout } from '../protocols/holdout.ts';
 import { lifelong } from '../protocols/lifelong.ts';
 import type { Protocol } from '../protocols/protocol.ts';
-import type { BenchmarkSource } from '../task.ts';
+import type { Benchmark, BenchmarkSource } from '../task.ts';
 import type { Settings } from './settings.ts';
+import { chooseSplit } from './split.ts';
 
 /** Each is loaded when it is asked for, so that a run does not wait for libraries that it will not use. */
 export const BENCHMARKS: Readonly<Record<string, () => Promise<BenchmarkSource>>> = {
@@ -14,10 +16,20 @@ export const BENCHMARKS: Readonly<Record<string, () => Promise<BenchmarkSource>>
   skillflow: async () => (await import('../../adapters/benchmarks/skillflow.ts')).skillflow,
 };
 
-export const PROTOCOLS: Readonly<Record<string, { summary: string; make(settings: Settings): Protocol }>> = {
+export const PROTOCOLS: Readonly<
+  Record<string, { summary: string; make(settings: Settings, benchmark: Benchmark): Promise<Protocol> }>
+> = {
   lifelong: {
     summary: 'Each task of a family is scored with what the tasks before it taught',
-    make: () => lifelong,
+    make: async () => lifelong,
+  },
+  holdout: {
+    summary: 'One library evolves on train and val, and is then scored on test',
+    make: async (settings, benchmark) => holdout(await chooseSplit(settings, benchmark)),
+  },
+  crossfold: {
+    summary: "A family's odd tasks evolve a library for its even ones, and the reverse",
+    make: async () => crossfold,
   },
 };
 
@@ -29,6 +41,7 @@ export const AGENTS: Readonly<Record<string, { summary: string; make(settings: S
         toolMode: settings['tool-mode'],
         maxTurns: settings['max-turns'],
         commandTimeoutSec: settings['command-timeout'],
+        maxOutputTokens: settings['max-output-tokens'],
       }),
   },
   oracle: { summary: "Runs the task's own solution", make: () => oracle },

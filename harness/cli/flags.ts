@@ -27,6 +27,11 @@ export const TASK_SETTINGS = {
   family: { describe: 'Only these families', value: text, many: 'list' },
   task: { describe: 'Only these tasks, by name or FAMILY/NAME', value: text, many: 'list' },
   limit: { describe: 'Only the first N tasks of each family', value: count },
+  scoring: {
+    describe: "reference scores as the papers' own code does",
+    value: { enum: ['default', 'reference'] },
+    default: 'default',
+  },
   'allow-env': { describe: "A variable of this machine's that tasks may read", value: text, many: 'commas' },
 } satisfies Record<string, Setting>;
 
@@ -74,6 +79,11 @@ export const RUN_SETTINGS = {
     default: ['vanilla', 'skillflow'],
   },
   protocol: { describe: "By default the benchmark's own", value: text },
+  split: {
+    describe: 'For holdout: TRAIN,VAL,TEST in proportion, skillopt, or a JSON file of ids',
+    value: text,
+  },
+  'split-seed': { describe: 'Decides a seeded split', value: { type: 'integer' }, default: 42 },
   library: { describe: 'A folder of skills to start from', value: text },
   feedback: {
     describe: "What methods learn from; reference is SkillFlow's thinner feedback",
@@ -110,6 +120,11 @@ export const RUN_SETTINGS = {
     describe: 'Stop once this many USD are spent',
     value: { type: 'number', exclusiveMinimum: 0 },
   },
+  'method-trials': {
+    describe: 'Equal budgets: evolution trials for each method and seed',
+    value: { type: 'integer', minimum: 0 },
+  },
+  'method-cost': { describe: 'Equal budgets: evolution USD for each method and seed', value: dollars },
   out: { describe: 'The run folder; the same command again resumes', value: text },
   'dry-run': { describe: 'Check everything, print the plan and spend nothing', value: toggle },
 } satisfies Record<string, Setting>;

@@ -71,6 +71,27 @@ const cli = yargs(process.argv.slice(2))
       exitWith(import('./commands/table.ts').then(({ table }) => table(runs, by, format))),
   )
   .command(
+    'export <run>',
+    "Write a method's final library as a skills folder",
+    (command) =>
+      command
+        .positional('run', { type: 'string', demandOption: true, describe: 'A run folder' })
+        .option('out', {
+          type: 'string',
+          default: 'skills',
+          describe: 'The folder that gets one folder for each skill',
+        })
+        .option('method', { type: 'string', describe: 'Needed if several methods have skills' })
+        .option('seed', { type: 'number', describe: 'Needed if the run has several' })
+        .option('group', {
+          type: 'string',
+          describe: 'One family or fold; by default all, if their skills do not clash',
+        })
+        .example('$0 export runs/mine --method skillvine --out ~/.claude/skills', 'For Claude Code'),
+    ({ run, ...choice }) =>
+      exitWith(import('./commands/export.ts').then(({ exportLibrary }) => exportLibrary(run, choice))),
+  )
+  .command(
     'check [experiment]',
     'Check that each task passes with its solution and fails with no work',
     (command) =>

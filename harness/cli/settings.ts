@@ -18,6 +18,11 @@ export interface Settings {
   'allow-env'?: string[];
   method: MethodSpec[];
   protocol?: string;
+  split?: string;
+  'split-seed': number;
+  scoring: 'default' | 'reference';
+  'method-trials'?: number;
+  'method-cost'?: number;
   library?: string;
   feedback: 'full' | 'reference';
   seeds: number[];
@@ -104,7 +109,9 @@ function normalised(entries: [string, unknown][]): Stated {
     const name = settingName(key);
     if (Object.hasOwn(stated, name)) throw new InputError(`"${name}" is given twice, in different spellings`);
     const many = SETTINGS[name]?.many;
-    const values = [value].flat();
+    const values = [
+      name === 'split' && Array.isArray(value) && typeof value[0] === 'number' ? String(value) : value,
+    ].flat();
     if (!many && values.length > 1 && name in SETTINGS)
       throw new InputError(`"${name}" takes one value, but has ${values.length}`);
     if (many === 'commas')
@@ -115,7 +122,7 @@ function normalised(entries: [string, unknown][]): Stated {
       );
     else if (many === 'map' && values.every((each) => typeof each === 'string'))
       stated[name] = pairs(name, values);
-    else stated[name] = many === 'list' ? values : value;
+    else stated[name] = many === 'list' ? values : values[0];
   }
   return stated;
 }
@@ -142,6 +149,7 @@ function withPathsFrom(folder: string, stated: Stated): Stated {
   const moved = { ...stated };
   for (const name of ['library', 'out'])
     if (name in stated) moved[name] = resolve(folder, String(stated[name]));
+  if (/\.json$/i.test(String(stated.split))) moved.split = resolve(folder, String(stated.split));
   const [benchmark, path] = splitSpec(String(stated.benchmark));
   if (path) moved.benchmark = `${benchmark}:${path.startsWith('~') ? path : resolve(folder, path)}`;
   return moved;

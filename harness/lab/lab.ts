@@ -8,8 +8,12 @@ import type { Step } from '../trial/trajectory.ts';
 
 /** The batches that a method would like. A protocol that sets its own pace, as `lifelong` does, ignores it. */
 export interface BatchPlan {
-  epochs?: number;
-  batchSize?: number;
+  /** Passes over the training tasks. Default 1. */
+  epochs?: number | undefined;
+  /** By default all the training tasks. */
+  batchSize?: number | undefined;
+  /** Exactly this many batches, in as many epochs as that takes. It wins over `epochs`. */
+  steps?: number | undefined;
 }
 
 export interface Batch {
@@ -67,6 +71,22 @@ export interface Question<Reply extends TObject> {
   attempts?: number;
 }
 
+export interface Assignment {
+  instruction: string;
+  /** Put in the agent's working folder, to read. The library is in /skills. */
+  files?: Readonly<Record<string, string>>;
+}
+
+export interface Edited {
+  /** A child of the library that was given, or that very library if nothing changed. */
+  library: Library;
+  /** The agent's closing message. */
+  summary: string;
+}
+
+/** `hard` is the share of tasks passed, `soft` the mean partial credit, and `mixed` the mean of the two. */
+export type Metric = 'hard' | 'soft' | 'mixed';
+
 export interface Verdict {
   accepted: boolean;
   /** By default the label of the fork that made the version, or `trunk`. */
@@ -97,12 +117,16 @@ export interface Lab {
   ): Promise<Trial[]>;
   /** A library is run once on each validation task, however often it is asked about. */
   validate(library: Library): Promise<Validation>;
-  /** The strict gate: whether `child` passes more validation tasks than `parent`. Records the verdict. */
-  beats(child: Library, parent: Library): Promise<boolean>;
+  /** The strict gate: whether `child` scores higher on validation than `parent`. Records the verdict. */
+  beats(child: Library, parent: Library, metric?: Metric): Promise<boolean>;
   /** Asks the optimiser model. If no reply fits the schema, that is counted as refused and gives `undefined`. */
   ask<Reply extends TObject>(question: Question<Reply>): Promise<Static<Reply> | undefined>;
+  /** Has an agent, driven by the optimiser model, edit a copy of the library in a sandbox. */
+  edit(library: Library, assignment: Assignment): Promise<Edited>;
   /** `library.apply` for a model's patch: one that cannot be applied is counted as refused and changes nothing. */
   apply(library: Library, patch: Patch): Library;
   /** Puts a verdict of the method's own on a version in the graph. */
   record(library: Library, verdict: Verdict): void;
+  /** Keeps JSON data with the run, for reports. */
+  note(kind: string, data: unknown): void;
 }

@@ -1,5 +1,6 @@
 import type { Static, TObject } from 'typebox';
 import { messageOf } from '../errors.ts';
+import { patchBetween } from '../library/diff.ts';
 import type { Patch } from '../library/edit.ts';
 import { Library } from '../library/library.ts';
 import { PatchError } from '../library/paths.ts';
@@ -11,9 +12,21 @@ import type { Task, TaskRef } from '../task.ts';
 import type { Deployment } from '../trial/key.ts';
 import { repeatDraw, stepDraw, VALIDATION_DRAW } from './draw.ts';
 import { evidenceOf } from './evidence.ts';
-import type { Batch, BatchPlan, Lab, Question, Trial, Validation, Verdict } from './lab.ts';
+import type {
+  Assignment,
+  Batch,
+  BatchPlan,
+  Edited,
+  Lab,
+  Metric,
+  Question,
+  Trial,
+  Validation,
+  Verdict,
+} from './lab.ts';
 import type { Lineage } from './lineage.ts';
 import { readReply } from './reply.ts';
+import { outscores } from './score.ts';
 import type { Position } from './versions.ts';
 
 export function deploymentOf(subject: Library | Deployment): Deployment {
@@ -36,7 +49,7 @@ export class LineageLab implements Lab {
   }
 
   get root(): Library {
-    return this.#lineage.parts.root;
+    return this.#lineage.root;
   }
 
   get random(): Random {
@@ -52,8 +65,8 @@ export class LineageLab implements Lab {
     return new LineageLab(this.#lineage, [...this.#path, label]);
   }
 
-  async *batches({ epochs, batchSize }: BatchPlan = {}): AsyncIterable<Batch> {
-    const batches = this.#lineage.feed.batches({ epochs, batchSize })[Symbol.asyncIterator]();
+  async *batches(plan: BatchPlan = {}): AsyncIterable<Batch> {
+    const batches = this.#lineage.feed.batches(plan)[Symbol.asyncIterator]();
     for (;;) {
       const { done, value } = await this.#lineage.guarded(() => batches.next());
       if (done) return;
@@ -104,10 +117,10 @@ export class LineageLab implements Lab {
     return { trials, score: solved.size / count, soft, solved, failed: idsWhere(false) };
   }
 
-  async beats(child: Library, parent: Library): Promise<boolean> {
+  async beats(child: Library, parent: Library, metric: Metric = 'hard'): Promise<boolean> {
     if (child === parent) return false;
     const [before, after] = await Promise.all([this.validate(parent), this.validate(child)]);
-    const accepted = after.score > before.score;
+    const accepted = outscores(after, before, metric);
     this.record(child, { accepted });
     return accepted;
   }
@@ -140,6 +153,14 @@ export class LineageLab implements Lab {
     return undefined;
   }
 
+  async edit(library: Library, { instruction, files = {} }: Assignment): Promise<Edited> {
+    const position = this.#position;
+    const record = await this.#lineage.call({ library, instruction, files, draw: stepDraw(position) });
+    if (record.refusal) this.#lineage.refuse(position, record.refusal);
+    const edited = record.library ? this.#lineage.parts.store.library(record.library) : library;
+    return { library: library.apply(patchBetween(library, edited)), summary: record.reply };
+  }
+
   apply(library: Library, patch: Patch): Library {
     try {
       return library.apply(patch);
@@ -152,6 +173,10 @@ export class LineageLab implements Lab {
 
   record(library: Library, verdict: Verdict): void {
     this.#lineage.versions.judged(library, this.#position, verdict);
+  }
+
+  note(kind: string, data: unknown): void {
+    this.#lineage.note(this.#position, kind, structuredClone(data));
   }
 
   #view(task: Task, record: TrialRecord): Trial {

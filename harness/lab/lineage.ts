@@ -1,14 +1,22 @@
 import { Suspended } from '../errors.ts';
-import type { Library } from '../library/library.ts';
+import { Library } from '../library/library.ts';
+import { costOf } from '../models/usage.ts';
 import { byCodeUnit } from '../order.ts';
 import type { Feed, Protocol, TaskGroup } from '../protocols/protocol.ts';
 import type { Emit } from '../run/events.ts';
 import { settleAll } from '../settle.ts';
-import { type CallRecord, FORMAT, type LineageRecord, type TrialRecord } from '../store/records.ts';
+import {
+  type CallRecord,
+  FORMAT,
+  type LineageRecord,
+  type RunRecord,
+  type TrialRecord,
+} from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
 import type { Mode, Task } from '../task.ts';
-import type { Deployment } from '../trial/key.ts';
+import { type Deployment, trialKey } from '../trial/key.ts';
 import type { Trials } from '../trial/trials.ts';
+import { Account, type Budget } from './account.ts';
 import { repeatDraw } from './draw.ts';
 import type { FeedbackLevel } from './evidence.ts';
 import type { Optimizer, OptimizerRequest } from './optimizer.ts';
@@ -20,33 +28,43 @@ export interface RunParts {
   trials: Trials;
   optimizer: Optimizer;
   protocol: Protocol;
-  root: Library;
+  library: Library;
+  prices: RunRecord['prices'];
   repeats: number;
   feedback: FeedbackLevel;
   emit: Emit;
 }
 
+type History = Pick<LineageRecord, 'evolution' | 'versions' | 'deployed' | 'refusals' | 'notes'>;
+
 /** One method on one group of tasks under one seed: its scored attempts, its charges and its versions. */
 export class Lineage {
+  readonly root: Library;
   readonly feed: Feed;
   readonly versions: VersionGraph;
   /** The step of the batch that the method holds; 0 before the first. */
   step = 0;
   #deployment: Deployment;
   #failure: { error: unknown } | undefined;
+  #atLastYield: History;
+  #outOfBudget = false;
+  readonly #account: Account;
   readonly #attempts = new Map<string, LineageRecord['attempts'][number]>();
-  readonly #trials = new Set<string>();
-  readonly #calls = new Set<string>();
   readonly #refusals: (Position & { reason: string })[] = [];
+  readonly #notes: (Position & { kind: string; data: unknown })[] = [];
 
   constructor(
     readonly parts: RunParts,
     readonly method: string,
     readonly seed: number,
     readonly group: TaskGroup,
+    budget: Budget,
   ) {
-    this.#deployment = { library: parts.root };
-    this.versions = new VersionGraph(parts.root);
+    this.root = rootFor(group, parts.library);
+    this.#deployment = { library: this.root };
+    this.#account = new Account(budget);
+    this.versions = new VersionGraph(this.root);
+    this.#atLastYield = this.#history();
     this.feed = parts.protocol.feed(group, { seed, score: (...attempt) => this.#score(...attempt) });
   }
 
@@ -54,31 +72,44 @@ export class Lineage {
     this.throwIfFailed();
     this.#deployment = deployment;
     this.versions.deployed(deployment.library, this.step);
+    if (this.#account.isCapped) this.#atLastYield = this.#history();
+  }
+
+  /** How far a method got past its budget depends on timing, so that part is neither charged nor shown. */
+  rewindToLastYield(): void {
+    this.#outOfBudget = true;
   }
 
   /** A trial that the method asked for. It is charged unless it is one of the method's scored attempts. */
   trial(subject: Deployment, task: Task, mode: Mode, draw: string): Promise<TrialRecord> {
+    const { trials, prices } = this.parts;
+    const request = { ...subject, task, mode, seed: this.seed, draw };
     return this.guarded(async () => {
-      const { record } = await this.parts.trials.get(
-        { ...subject, task, mode, seed: this.seed, draw },
-        this.step,
-      );
+      const key = trialKey(trials.inputsOf(request));
+      const free = this.#attempts.has(key);
+      if (!free) await this.#account.admit(key);
+      const { record } = await trials.get(request, this.step);
       requireReward(record);
-      if (!this.#attempts.has(record.key)) this.#trials.add(record.key);
+      if (!free) this.#account.charge('trials', key, costOf(record.calls, prices.agent));
       return record;
     });
   }
 
-  call(request: Omit<OptimizerRequest, 'seed'>): Promise<CallRecord> {
+  call(request: OptimizerRequest): Promise<CallRecord> {
+    const { optimizer, prices } = this.parts;
     return this.guarded(async () => {
-      const record = await this.parts.optimizer.get({ ...request, seed: this.seed }, this.step);
-      this.#calls.add(record.key);
+      const record = await optimizer.get(request, this.seed, this.step);
+      this.#account.charge('calls', record.key, costOf(record.calls, prices.optimizer));
       return record;
     });
   }
 
   refuse(position: Position, reason: string): void {
     this.#refusals.push({ ...position, reason });
+  }
+
+  note(position: Position, kind: string, data: unknown): void {
+    this.#notes.push({ ...position, kind, data });
   }
 
   /** A method that catches an error and carries on would be scored on a history that lacks a result. */
@@ -109,11 +140,19 @@ export class Lineage {
       attempts: [...this.#attempts.values()].sort(
         (a, b) => rank(a.task) - rank(b.task) || a.repeat - b.repeat,
       ),
-      evolution: { trials: [...this.#trials].sort(), calls: [...this.#calls].sort() },
+      ...(this.#outOfBudget ? this.#atLastYield : this.#history()),
+      outOfBudget: this.#outOfBudget,
+    };
+  }
+
+  #history(): History {
+    return {
+      evolution: this.#account.toRecord(),
       ...this.versions.toRecords(),
       refusals: this.#refusals
         .toSorted((a, b) => byPosition(a, b) || byCodeUnit(a.reason, b.reason))
         .map(({ step, reason }) => ({ step, reason })),
+      notes: this.#notes.toSorted(byPosition).map(({ step, kind, data }) => ({ step, kind, data })),
     };
   }
 
@@ -138,4 +177,11 @@ export class Lineage {
 
 function requireReward({ status, inputs, error }: TrialRecord): void {
   if (status === 'error') throw new Suspended(`${inputs.task}: ${error}`);
+}
+
+function rootFor({ training }: TaskGroup, library: Library): Library {
+  if (training.some((task) => !task.skills)) return library;
+  const wanted = new Set(training.flatMap((task) => task.skills ?? []));
+  const files = [...library.files].filter(([path]) => wanted.has(path.split('/')[0] as string));
+  return Library.of(Object.fromEntries(files.map(([path, { bytes }]) => [path, bytes])));
 }

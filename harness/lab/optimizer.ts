@@ -8,16 +8,19 @@ import { seedFrom } from '../random.ts';
 import type { RunControl } from '../run/control.ts';
 import { type CallRecord, FORMAT } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
+import type { Rig } from '../trial/attempt.ts';
+import { type EditRequest, runEditor } from './editor.ts';
 
-export interface OptimizerRequest {
+interface AskRequest {
   system: string;
   prompt: string;
   replySchema: object;
   temperature: number | undefined;
   maxOutputTokens: number | undefined;
-  seed: number;
   draw: string;
 }
+
+export type OptimizerRequest = AskRequest | EditRequest;
 
 export interface OptimizerOptions {
   store: RunStore;
@@ -25,6 +28,7 @@ export interface OptimizerOptions {
   meter: Meter;
   control: RunControl;
   model: ModelIdentity;
+  editor: Pick<Rig, 'agent' | 'sandboxes'>;
 }
 
 /** The optimiser model. Its calls are keyed, stored and shared just as trials are. */
@@ -33,49 +37,55 @@ export class Optimizer {
 
   constructor(private readonly options: OptimizerOptions) {}
 
-  async get(request: OptimizerRequest, step: number): Promise<CallRecord> {
-    const { store, queue, model } = this.options;
-    const key = hashValue({ ...request, model });
+  async get(request: OptimizerRequest, seed: number, step: number): Promise<CallRecord> {
+    const { store, queue, model, editor } = this.options;
+    const editing = 'library' in request && { library: request.library.hash, agent: editor.agent };
+    const key = hashValue({ ...request, ...editing, seed, model });
     return (
       store.find('calls', key) ??
-      memo(this.#running, key, () => queue.add(() => this.#execute(key, request), { priority: -step }))
+      memo(this.#running, key, () => queue.add(() => this.#execute(key, request, seed), { priority: -step }))
     );
   }
 
-  async #execute(key: string, request: OptimizerRequest): Promise<CallRecord> {
-    const { store, control } = this.options;
+  async #execute(key: string, request: OptimizerRequest, seed: number): Promise<CallRecord> {
+    const { store, control, meter, editor } = this.options;
     control.starts.throwIfAborted();
-    const { draw, system, prompt } = request;
-    const answer = await this.#answer(key, request);
-    const record = await store.put('calls', key, { format: FORMAT, key, draw, system, prompt, ...answer });
-    this.#running.delete(key);
-    return record;
-  }
-
-  async #answer(
-    key: string,
-    request: OptimizerRequest,
-  ): Promise<Pick<CallRecord, 'ending' | 'reply' | 'calls'>> {
-    const { system, prompt, seed, draw, ...settings } = request;
-    const format = `Reply with one JSON object and nothing else. It must follow this JSON Schema:\n${JSON.stringify(request.replySchema)}`;
-    try {
-      const { reply } = await this.options.meter.call('optimizer', key, {
-        ...settings,
-        system: `${system}\n\n${format}`,
-        messages: [{ role: 'user', text: prompt }],
-        seed: seedFrom(seed, draw),
-      });
-      return {
-        ending: reply.truncated ? 'output_limit' : 'finished',
-        reply: reply.text,
-        calls: [reply.usage],
-      };
-    } catch (error) {
-      if (isFault(error, 'context_full')) return { ending: 'context_full', reply: '', calls: [] };
+    const call: Rig['call'] = (modelRequest) => meter.call('optimizer', key, modelRequest);
+    const answering =
+      'library' in request
+        ? runEditor(key, request, seed, { ...editor, call, signal: control.abandoned }, store)
+        : ask(request, seed, call);
+    const answer = await answering.catch((error: unknown) => {
       // Going on without the reply would pass a broken provider off as a method that learned nothing.
       throw error instanceof InfrastructureError
         ? new Suspended(`the optimiser failed: ${error.message}`)
         : error;
-    }
+    });
+    const record = await store.put('calls', key, { format: FORMAT, key, draw: request.draw, ...answer });
+    this.#running.delete(key);
+    return record;
+  }
+}
+
+async function ask(
+  request: AskRequest,
+  seed: number,
+  call: Rig['call'],
+): Promise<Omit<CallRecord, 'format' | 'key' | 'draw'>> {
+  const { system, prompt, draw, ...settings } = request;
+  const format = `Reply with one JSON object and nothing else. It must follow this JSON Schema:\n${JSON.stringify(request.replySchema)}`;
+  try {
+    const messages = [{ role: 'user', text: prompt }] as const;
+    const { reply } = await call({
+      ...settings,
+      system: `${system}\n\n${format}`,
+      messages,
+      seed: seedFrom(seed, draw),
+    });
+    const ending = reply.truncated ? 'output_limit' : 'finished';
+    return { system, prompt, ending, reply: reply.text, calls: [reply.usage] };
+  } catch (error) {
+    if (!isFault(error, 'context_full')) throw error;
+    return { system, prompt, ending: 'context_full', reply: '', calls: [] };
   }
 }

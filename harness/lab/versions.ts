@@ -37,8 +37,7 @@ export class VersionGraph {
   }
 
   seen(library: Library, position: Position): Node {
-    const node = memo(this.#nodes, library, (): Node => ({ ...position }));
-    return byPosition(position, node) < 0 ? Object.assign(node, position) : node;
+    return memo(this.#nodes, library, (): Node => ({ ...position }));
   }
 
   validated(library: Library, position: Position, keysByTask: ReadonlyMap<string, string>): void {

@@ -1,4 +1,4 @@
-import { parseDocument, stringify } from 'yaml';
+import { isMap, parseDocument, stringify } from 'yaml';
 
 /** What an agent sees of a skill before it opens it. The name is the folder's. */
 export interface Skill {
@@ -29,9 +29,38 @@ export function skillBody(text: string): string {
   return text.replace(FRONTMATTER, '').trim();
 }
 
+/** A name that the Agent Skills format allows, and so every agent accepts. */
+export function portableName(name: string): string {
+  const plain = name
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-');
+  return plain.slice(0, 64).replace(/^-|-$/g, '') || 'skill';
+}
+
+/** The text as it is if its frontmatter is valid for a folder of this name; otherwise with that put right. */
+export function withValidFrontmatter(name: string, text: string): string {
+  const document = parseDocument(FRONTMATTER.exec(text)?.[1] ?? '');
+  const fields = document.errors.length === 0 && isMap(document.contents) ? document.toJS() : {};
+  const { description } = fields;
+  const described =
+    typeof description === 'string' && description.trim() && description.length <= MAX_DESCRIPTION;
+  if (fields.name === name && described && text.startsWith('---')) return text;
+  return `${frontmatterOf({ ...fields, name, description: describeSkill(text) || defaultDescription(name) })}${skillBody(text)}\n`;
+}
+
+function frontmatterOf(fields: object): string {
+  return `---\n${stringify(fields, { lineWidth: 0 })}---\n\n`;
+}
+
+function defaultDescription(name: string): string {
+  return `Lessons on ${name.replace(/[-_]+/g, ' ')}. Read them before starting such a task.`;
+}
+
 /** An agent never finds a skill that has no frontmatter, so a new one is given some. */
 export function withFrontmatter(name: string, body: string): string {
-  if (FRONTMATTER.test(body)) return body;
-  const description = `Lessons on ${name.replace(/[-_]+/g, ' ')}. Read them before starting such a task.`;
-  return `---\n${stringify({ name, description }, { lineWidth: 0 })}---\n\n${body}`;
+  return FRONTMATTER.test(body)
+    ? body
+    : frontmatterOf({ name, description: defaultDescription(name) }) + body;
 }

@@ -8,13 +8,14 @@ import type { Protocol } from './protocol.ts';
 export const lifelong: Protocol = {
   name: 'lifelong',
 
-  plan: (tasks) =>
-    [...groupBy(tasks, (task) => task.family)].map(([name, family]) => ({
+  plan: (tasks) => ({
+    groups: [...groupBy(tasks, (task) => task.family)].map(([name, family]) => ({
       name,
       training: family,
       validation: family,
       scored: family,
     })),
+  }),
 
   feed({ scored: tasks }, { score }) {
     let seen = 0;

@@ -5,6 +5,12 @@ import type { Mode, Task } from '../task.ts';
 /** A group with its tasks in hand. */
 export type TaskGroup = { name: string } & Record<Exclude<keyof Group, 'name'>, readonly Task[]>;
 
+export interface Plan {
+  groups: TaskGroup[];
+  /** The name of the split, which every result carries. */
+  split?: string;
+}
+
 /** What a protocol gives one method's lab. */
 export interface Feed {
   /** The mode of the rollouts that a method asks for. */
@@ -26,6 +32,6 @@ export interface FeedContext {
 export interface Protocol {
   readonly name: string;
   /** Divides the tasks among libraries that evolve apart. */
-  plan(tasks: readonly Task[]): TaskGroup[];
+  plan(tasks: readonly Task[]): Plan;
   feed(group: TaskGroup, context: FeedContext): Feed;
 }

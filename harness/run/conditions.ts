@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { InputError } from '../errors.ts';
 import { hashValue } from '../hash.ts';
-import type { TaskGroup } from '../protocols/protocol.ts';
+import type { Plan } from '../protocols/protocol.ts';
 import type { ImageIdentity } from '../sandbox.ts';
 import { type Conditions, FORMAT, type MethodRecord, type Role, type RunRecord } from '../store/records.ts';
 import type { Task } from '../task.ts';
@@ -11,7 +11,7 @@ import type { Experiment } from './experiment.ts';
 
 export function conditionsOf(
   experiment: Experiment,
-  groups: readonly TaskGroup[],
+  plan: Plan,
   images: ReadonlyMap<string, ImageIdentity>,
 ): Conditions {
   const { benchmark, agent, models } = experiment;
@@ -19,6 +19,8 @@ export function conditionsOf(
   return {
     benchmark: { name: benchmark.name, revision: benchmark.revision ?? null },
     protocol: experiment.protocol.name,
+    split: plan.split ?? null,
+    scoring: experiment.scoring,
     agent: { name: agent.name, version: agent.version, settings: agent.settings },
     model: agent.usesModel ? models.agent.identity : null,
     optimizer: models.optimizer.identity,
@@ -28,13 +30,14 @@ export function conditionsOf(
     library: experiment.library.hash,
     feedback: experiment.feedback,
     repeats: experiment.repeats,
+    budget: { trials: experiment.budget.trials ?? null, costUsd: experiment.budget.costUsd ?? null },
     tasks: experiment.tasks.map((task) => ({
       id: task.id,
       family: task.family,
       name: task.name,
       hash: hashValue([task.hash, task.grader.hash, hashLimits(task), images.get(task.id)?.hash]),
     })),
-    groups: groups.map(({ name, training, validation, scored }) => ({
+    groups: plan.groups.map(({ name, training, validation, scored }) => ({
       name,
       training: ids(training),
       validation: ids(validation),
@@ -48,21 +51,10 @@ export function conditionsOf(
  * so that such a change is refused instead of quietly paid for again in a new folder.
  */
 export function defaultFolder(conditions: Conditions): string {
-  const { benchmark, protocol, model, optimizer, library, feedback, repeats, groups, imageOverrides } =
-    conditions;
+  const { tasks: _tasks, baseImages: _images, sandbox: _sandbox, agent, ...asked } = conditions;
+  const { benchmark, model, optimizer } = asked;
   const free = optimizer.simulated && (model?.simulated ?? true);
-  const asked = [
-    benchmark.name,
-    protocol,
-    model,
-    optimizer,
-    library,
-    feedback,
-    repeats,
-    groups,
-    imageOverrides,
-  ];
-  const hash = hashValue(free ? conditions : [...asked, conditions.agent.name]);
+  const hash = hashValue(free ? conditions : [asked, agent.name, { ...agent.settings, prompt: undefined }]);
   const name = `${benchmark.name}-${model?.id.split('/').at(-1) ?? conditions.agent.name}`;
   return join('runs', `${name.replace(/[^\w.]+/g, '-').slice(0, 80)}-${hash.slice(0, 8)}`);
 }

@@ -1,4 +1,5 @@
 import { Halted, InputError, messageOf, Suspended } from '../errors.ts';
+import { OverBudget } from '../lab/account.ts';
 import type { Lineage } from '../lab/lineage.ts';
 import { deploymentOf, LineageLab } from '../lab/lineage-lab.ts';
 import type { LineageRecord } from '../store/records.ts';
@@ -31,10 +32,16 @@ export async function evolve(
 
   let end: LineageEnd;
   try {
-    for await (const subject of method.evolve(new LineageLab(lineage), structuredClone(options))) {
-      lineage.deploy(deploymentOf(subject));
+    try {
+      for await (const subject of method.evolve(new LineageLab(lineage), structuredClone(options))) {
+        lineage.deploy(deploymentOf(subject));
+      }
+      lineage.throwIfFailed();
+    } catch (error) {
+      if (!(error instanceof OverBudget)) throw error;
+      lineage.rewindToLastYield();
     }
-    await lineage.guarded(() => lineage.feed.finish());
+    await lineage.feed.finish();
     end = { record: lineage.toRecord('complete', null) };
   } catch (error) {
     end = { record: lineage.toRecord('incomplete', messageOf(error)), error };

@@ -1,6 +1,7 @@
 import Type from 'typebox';
 import type { Agent } from '../agent.ts';
 import { InputError, located, messageOf } from '../errors.ts';
+import type { Budget } from '../lab/account.ts';
 import type { FeedbackLevel } from '../lab/evidence.ts';
 import type { Library } from '../library/library.ts';
 import type { Method } from '../method.ts';
@@ -13,7 +14,7 @@ import type { SandboxProvider } from '../sandbox.ts';
 import { checkOptions } from '../schema.ts';
 import type { Role } from '../store/records.ts';
 import { lookUp } from '../suggest.ts';
-import type { Benchmark, Task, TaskEntry } from '../task.ts';
+import type { Benchmark, Scoring, Task, TaskEntry } from '../task.ts';
 import { version } from '../version.ts';
 
 export interface ConfiguredMethod {
@@ -38,6 +39,11 @@ export interface Experiment {
   imageOverrides: Readonly<Record<string, string>>;
   library: Library;
   feedback: FeedbackLevel;
+  scoring: Scoring;
+  /** The agent that edits a library for `lab.edit`, and where it works. It uses the optimiser model. */
+  editor: { agent: Agent; sandboxes: SandboxProvider };
+  /** For each method under each seed. */
+  budget: Budget;
   seeds: readonly number[];
   repeats: number;
   concurrency: number;

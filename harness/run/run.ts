@@ -1,9 +1,10 @@
 import PQueue from 'p-queue';
 import { InputError, located } from '../errors.ts';
+import { shareOf } from '../lab/account.ts';
 import { Lineage, type RunParts } from '../lab/lineage.ts';
 import { Optimizer } from '../lab/optimizer.ts';
 import { Meter, RETRY_POLICY } from '../models/meter.ts';
-import type { TaskGroup } from '../protocols/protocol.ts';
+import type { Plan, TaskGroup } from '../protocols/protocol.ts';
 import type { ImageIdentity } from '../sandbox.ts';
 import { Ledger, type Spend } from '../store/ledger.ts';
 import { lineageKey, RunReader } from '../store/reader.ts';
@@ -34,8 +35,8 @@ export function redactorFor({ models, secrets }: Experiment): Redact {
   return redactor([...secrets, ...models.agent.secrets, ...models.optimizer.secrets]);
 }
 
-/** Refuses what cannot run, at no cost, and returns the protocol's groups. */
-export async function planExperiment(experiment: Experiment): Promise<TaskGroup[]> {
+/** Refuses what cannot run, at no cost, and returns the protocol's plan. */
+export async function planExperiment(experiment: Experiment): Promise<Plan> {
   const { tasks, methods, sandboxes, agent, library } = experiment;
   const labels = methods.map((method) => method.label);
   const twice = labels.find((label, index) => labels.indexOf(label) !== index);
@@ -52,25 +53,30 @@ export async function planExperiment(experiment: Experiment): Promise<TaskGroup[
   return experiment.protocol.plan(tasks);
 }
 
-export function requirePrices({ agent, models, maxCost }: Experiment, prices: RunRecord['prices']): void {
+export function requirePrices(
+  { agent, models, maxCost, budget }: Experiment,
+  prices: RunRecord['prices'],
+): void {
   const roles: Role[] = agent.usesModel ? ['agent', 'optimizer'] : ['optimizer'];
-  const unpriced = maxCost === undefined ? undefined : roles.find((role) => !prices[role]);
+  const unpriced =
+    (maxCost ?? budget.costUsd) === undefined ? undefined : roles.find((role) => !prices[role]);
   if (!unpriced) return;
   const flag = unpriced === 'agent' ? '--price' : '--optimizer-price';
   throw new InputError(
-    `--max-cost needs the price of ${models[unpriced].identity.id}; give ${flag} IN,CACHED,OUT`,
+    `a limit on cost needs the price of ${models[unpriced].identity.id}; give ${flag} IN,CACHED,OUT`,
   );
 }
 
 /** Runs every method on every group under every seed. Calling it again on the same folder resumes. */
 export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}): Promise<RunSummary> {
   const { emit = () => {}, control = new RunControl() } = hooks;
-  const groups = await planExperiment(experiment);
+  const plan = await planExperiment(experiment);
+  const { groups } = plan;
   const identified = await eachOrRefuse(experiment.tasks, async ({ id, environment }) => {
     return [id, await experiment.sandboxes.identify(environment)] as const;
   });
   const images = new Map(identified);
-  const conditions = conditionsOf(experiment, groups, images);
+  const conditions = conditionsOf(experiment, plan, images);
   const folder = experiment.out ?? defaultFolder(conditions);
   const recordNow = (): Promise<RunRecord> => {
     const stored = new RunReader(folder).run();
@@ -112,9 +118,10 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
     emit,
     repeats,
     protocol: experiment.protocol,
-    root: experiment.library,
+    library: experiment.library,
+    prices: record.prices,
     feedback: experiment.feedback,
-    optimizer: new Optimizer({ ...shared, model: record.conditions.optimizer }),
+    optimizer: new Optimizer({ ...shared, model: record.conditions.optimizer, editor: experiment.editor }),
     trials: new Trials({
       ...shared,
       sandboxes: experiment.sandboxes,
@@ -123,6 +130,7 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
       images: new Map([...run.images].map(([task, image]) => [task, image.hash])),
     }),
   };
+  const training = groups.reduce((sum, group) => sum + group.training.length, 0);
   const scored = groups.reduce((sum, group) => sum + group.scored.length, 0);
   emit({ type: 'start', planned: scored * repeats * methods.length * seeds.length, spend: ledger.spend });
   const ends = await Promise.all(
@@ -130,7 +138,17 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
       const stored = record.methods.find(({ label }) => label === method.label) as MethodRecord;
       return seeds.flatMap((seed) =>
         groups.map((group) =>
-          evolve(new Lineage(parts, method.label, seed, group), lineageKey(stored, seed, group.name), method),
+          evolve(
+            new Lineage(
+              parts,
+              method.label,
+              seed,
+              group,
+              shareOf(experiment.budget, group.training.length / training),
+            ),
+            lineageKey(stored, seed, group.name),
+            method,
+          ),
         ),
       );
     }),

@@ -36,6 +36,9 @@ export type Group = Static<typeof Group>;
 const Conditions = Type.Object({
   benchmark: Type.Object({ name: Text, revision: nullable(Text) }),
   protocol: Text,
+  /** How the tasks were divided, where the protocol divides them. */
+  split: nullable(Text),
+  scoring: Type.Enum(['default', 'reference']),
   agent: Type.Object({ name: Text, version: Text, settings: Settings }),
   model: nullable(ModelIdentity),
   optimizer: ModelIdentity,
@@ -45,6 +48,8 @@ const Conditions = Type.Object({
   library: Hash,
   feedback: Type.Enum(['full', 'reference']),
   repeats: Type.Integer({ minimum: 1 }),
+  /** What each method may use on evolution under each seed. */
+  budget: Type.Object({ trials: nullable(Count), costUsd: nullable(Type.Number()) }),
   tasks: Type.Array(Type.Object({ id: Text, family: Text, name: Text, hash: Hash })),
   groups: Type.Array(Group),
 });
@@ -123,8 +128,11 @@ export const CallRecord = Type.Object({
   draw: Text,
   system: Text,
   prompt: Text,
-  ending: Type.Enum(['finished', 'output_limit', 'context_full']),
+  ending: Ending,
   reply: Text,
+  /** For an agent that edited a library: the result, or why it was refused. Its trajectory has the same key. */
+  library: Type.Optional(Hash),
+  refusal: Type.Optional(Text),
   calls: Calls,
 });
 export type CallRecord = Static<typeof CallRecord>;
@@ -163,6 +171,10 @@ export const LineageRecord = Type.Object({
   /** Each change of the deployed version. The last is the final library. */
   deployed: Type.Array(Type.Object({ step: Count, version: Type.Integer() })),
   refusals: Type.Array(Type.Object({ step: Count, reason: Text })),
+  /** What the method wanted kept for reports, such as the evidence behind an edit. */
+  notes: Type.Array(Type.Object({ step: Count, kind: Text, data: Type.Unknown() })),
+  /** The method was stopped at the budget. What it did after its last yield is left out. */
+  outOfBudget: Type.Boolean(),
 });
 export type LineageRecord = Static<typeof LineageRecord>;
 

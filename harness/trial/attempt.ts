@@ -45,7 +45,7 @@ export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Att
       progress.ending = await runAgent(request, rig, sandbox, progress);
       rig.signal.throwIfAborted();
       progress.services = await sandbox.stopProcesses(request.task.agent.keepProcesses);
-      return gradeFairly(request, rig, sandbox);
+      return gradeFairly(request, rig, sandbox, progress.log.lastMessage);
     });
     outcome = { kind: 'graded', grade };
   } catch (error) {
@@ -78,7 +78,7 @@ async function runAgent(
   sandbox: Sandbox,
   progress: Progress,
 ): Promise<Ending> {
-  const { task, library, prefix } = request;
+  const { task, library, prefix, mode } = request;
   const seed = seedFrom(request.seed, request.draw, task.id);
   const clock = new AgentClock(task.agent.timeoutSec * 1000);
   const generate = async (unseeded: Omit<ModelRequest, 'seed'>): Promise<ModelReply> => {
@@ -96,7 +96,7 @@ async function runAgent(
   try {
     const prompt = prefix ? `${prefix}\n\n${task.instruction}` : task.instruction;
     const signal = AbortSignal.any([clock.signal, rig.signal]);
-    return await rig.agent.run({ task, prompt, library, sandbox, generate, signal, log: progress.log });
+    return await rig.agent.run({ task, mode, prompt, library, sandbox, generate, signal, log: progress.log });
   } finally {
     clock.pause();
   }
@@ -106,9 +106,9 @@ async function runAgent(
  * A verifier that gives no reward may be broken, or may be hanging on what the agent wrote. Retrying
  * the second kind would hand the agent free attempts, so an untouched sandbox tells the two apart.
  */
-async function gradeFairly(request: TrialRequest, rig: Rig, sandbox: Sandbox): Promise<Grade> {
+async function gradeFairly(request: TrialRequest, rig: Rig, sandbox: Sandbox, reply: string): Promise<Grade> {
   const grade = (where: Sandbox): Promise<Grade | InfrastructureError> =>
-    request.task.grader.grade(where, rig.signal).catch((error: unknown) => {
+    request.task.grader.grade({ sandbox: where, reply, signal: rig.signal }).catch((error: unknown) => {
       rig.signal.throwIfAborted();
       // Only a verifier that ran has output; a lost engine is nobody's fault.
       if (error instanceof InfrastructureError && error.output !== undefined) return error;

@@ -42,7 +42,7 @@ export function trialInputs(request: TrialRequest, setting: TrialSetting): Trial
     sandbox: setting.sandbox,
     image: setting.image,
     library: library.hash,
-    delivery: 'files',
+    delivery: task.episode ? 'prompt' : 'files',
     prefix: prefix ? hashBytes(prefix) : null,
     agent: hashValue({ name, version, settings }),
     model: setting.model && hashValue(setting.model),

@@ -21,7 +21,7 @@ export async function withSandbox<T>(
   try {
     try {
       sandbox = await provider.start(task.environment, signal);
-      await prepare(sandbox, task, library, signal);
+      if (task.environment.needs !== 'nothing') await prepare(sandbox, task, library, signal);
     } catch (error) {
       // No agent has run yet, so none is to blame.
       throw error instanceof SandboxWrecked
@@ -35,9 +35,9 @@ export async function withSandbox<T>(
 }
 
 async function prepare(sandbox: Sandbox, task: Task, library: Library, signal: AbortSignal): Promise<void> {
-  const { healthcheck, shellOnly } = task.environment;
+  const { healthcheck, needs } = task.environment;
   if (healthcheck) await untilHealthy(sandbox, healthcheck, signal);
-  if (!shellOnly) {
+  if (needs === 'container') {
     const named = task.agent.bundledSkills ? `${shellQuote(task.agent.bundledSkills)}/*` : '';
     const { exitCode, output } = await sandbox.exec(`rm -rf -- ${BUNDLED_SKILLS} ${named}`, {
       user: 'root',

@@ -57,6 +57,10 @@ export type Atif = Static<ReturnType<typeof Type.Object<typeof atifFields>>>;
 export class TrajectoryLog {
   readonly steps: Step[] = [];
 
+  get lastMessage(): string {
+    return this.steps.findLast((step) => step.source === 'agent')?.message ?? '';
+  }
+
   say(source: 'system' | 'user', message: string): void {
     this.#add({ source, message });
   }
@@ -79,10 +83,10 @@ export class TrajectoryLog {
     });
   }
 
-  observe(callId: string, content: string): void {
+  observe(callId: string | undefined, content: string): void {
     const step = this.steps.at(-1) as Step;
     step.observation ??= { results: [] };
-    step.observation.results.push({ source_call_id: callId, content });
+    step.observation.results.push({ ...(callId !== undefined && { source_call_id: callId }), content });
   }
 
   toAtif(key: string, agent: Atif['agent'], calls: readonly (Usage | null)[]): Atif {

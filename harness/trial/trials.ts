@@ -41,11 +41,20 @@ export class Trials {
 
   constructor(private readonly options: TrialsOptions) {}
 
+  inputsOf(request: TrialRequest): TrialInputs {
+    const { sandboxes, agent, model, images } = this.options;
+    return trialInputs(request, {
+      sandbox: sandboxes.kind,
+      image: images.get(request.task.id) as string,
+      agent,
+      model,
+    });
+  }
+
   /** Earlier steps go first, so that a family's tasks stay in order and no chain of steps is starved. */
   async get(request: TrialRequest, step: number): Promise<TrialResult> {
-    const { store, queue, sandboxes, agent, model, images } = this.options;
-    const image = images.get(request.task.id) as string;
-    const inputs = trialInputs(request, { sandbox: sandboxes.kind, image, agent, model });
+    const { store, queue } = this.options;
+    const inputs = this.inputsOf(request);
     const key = trialKey(inputs);
     let running = this.#unstored.get(key);
     if (!running) {

@@ -1,4 +1,4 @@
-import { type Library, type Step, type Trial, truncate } from '../../harness/index.ts';
+import { clip, type Library, type Step, type Trial, truncate } from '../../harness/index.ts';
 
 /** Tagged text, so that a model can tell the parts of a prompt apart. */
 export function block(tag: string, body: string, attributes: Record<string, string | number> = {}): string {
@@ -30,6 +30,7 @@ export interface TrialView {
   steps?: number;
   outputLength?: number;
   messageLength?: number;
+  instructionLength?: number;
   /** Whether to say what the verifier made of the work. */
   verdict?: boolean;
 }
@@ -44,7 +45,7 @@ export function renderTrial(trial: Trial, view: TrialView = {}): string {
     Boolean,
   );
   const parts = [
-    instruction && block('instruction', instruction),
+    instruction && block('instruction', clip(instruction, view.instructionLength ?? Infinity)),
     ...rendered,
     ending !== 'finished' && `The agent was stopped: ${ending.replaceAll('_', ' ')}.`,
     verdict && judgement.length > 0 && block('verifier', judgement.join('\n')),
@@ -68,5 +69,25 @@ export function renderStep(step: Step, number: number, view: TrialView = {}): st
     {
       number,
     },
+  );
+}
+
+/** Attempts in full, then shorter and shorter: prompts to fall back on when one does not fit the optimiser. */
+export function renderTrials(trials: readonly Trial[]): string[] {
+  const views: TrialView[] = [
+    { steps: Infinity, outputLength: Infinity },
+    { steps: 30, outputLength: 1000, messageLength: 2000, instructionLength: 8000 },
+    { steps: 6, outputLength: 300, messageLength: 500, instructionLength: 1500 },
+  ];
+  return [...new Set(views.map((view) => trials.map((trial) => renderTrial(trial, view)).join('\n\n')))];
+}
+
+/** One file for each attempt, under `failed/` or `passed/`, for an editing agent to read. */
+export function trialFiles(trials: readonly Trial[]): Record<string, string> {
+  return Object.fromEntries(
+    trials.map((trial, index) => {
+      const name = `${index + 1}-${trial.task.name.replace(/[^\w-]+/g, '-').slice(0, 60)}.md`;
+      return [`${trial.passed ? 'passed' : 'failed'}/${name}`, `${renderTrial(trial)}\n`];
+    }),
   );
 }

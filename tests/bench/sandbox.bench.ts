@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import Docker from 'dockerode';
 import { Bench } from 'tinybench';
 import { runBashCall } from '../../adapters/agents/bash-tool.ts';
-import { oracle } from '../../adapters/agents/oracle.ts';
+import { oracle } from '../../adapters/agents/scripted.ts';
 import { readHarborTask } from '../../adapters/benchmarks/harbor/task.ts';
 import { sim } from '../../adapters/models/sim/sim.ts';
 import { DockerSandboxes } from '../../adapters/sandboxes/docker/provider.ts';
@@ -60,6 +60,8 @@ async function wholeTrials(sandboxes) {
     ...{
       library: Library.empty,
       feedback: 'full',
+      scoring: 'default',
+      budget: {},
       seeds: [1],
       repeats: TRIALS,
       concurrency: 1,

@@ -22,7 +22,7 @@ export function environment(changes = {}) {
   return {
     image: { name: BASE_IMAGE },
     files: new Map(),
-    shellOnly: true,
+    needs: 'shell',
     workdir: '/app',
     env: {},
     network: false,

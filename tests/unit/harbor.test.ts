@@ -25,7 +25,7 @@ describe('task.toml', () => {
       cpus: undefined,
       memoryMb: undefined,
       buildTimeoutSec: 600,
-      shellOnly: false,
+      needs: 'container',
     });
     expect(agent.timeoutSec).toBe(3600);
   });

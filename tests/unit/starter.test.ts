@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { builtin } from '../../adapters/agents/builtin.ts';
-import { nop } from '../../adapters/agents/nop.ts';
-import { oracle } from '../../adapters/agents/oracle.ts';
+import { nop, oracle } from '../../adapters/agents/scripted.ts';
 import { answer } from '../../adapters/models/sim/optimizer.ts';
 import { Type } from '../../harness/index.ts';
 import { check } from '../../harness/schema.ts';

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { builtin } from '../../adapters/agents/builtin.ts';
-import { oracle } from '../../adapters/agents/oracle.ts';
+import { oracle } from '../../adapters/agents/scripted.ts';
 import { embedded } from '../../adapters/sandboxes/embedded.ts';
 import { ModelError } from '../../harness/models/model.ts';
 import { BASE_IMAGE, dockerSandboxes, hasDocker } from '../support/docker.ts';

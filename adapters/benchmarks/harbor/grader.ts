@@ -28,7 +28,7 @@ export async function harborGrader(files: FileTree, settings: VerifierSettings):
   const { timeoutSec, user, env } = settings;
   return {
     hash: hashValue(['harbor 1', await hashTree(tests), settings]),
-    async grade(sandbox, signal) {
+    async grade({ sandbox, signal }) {
       await sandbox.place({ '/tests': tests, [LOGS]: new Map() });
       const run = await sandbox.exec('/tests/test.sh', { user, env, timeoutMs: timeoutSec * 1000, signal });
       const output = clip(run.output, OUTPUT_LENGTH);

@@ -94,7 +94,7 @@ async function environmentOf(files: FileTree, toml: TaskToml, options: TaskOptio
 
   return {
     ...base,
-    shellOnly,
+    needs: shellOnly ? 'shell' : 'container',
     workdir: toml.environment.workdir ?? compose.workdir ?? base.workdir,
     env: { ...base.env, ...resolveEnv({ ...compose.env, ...toml.environment.env }, options.hostEnv) },
     network: hasNetwork(toml, toml.agent) && !compose.noNetwork,

@@ -5,24 +5,18 @@ import { shellQuote } from '../../../harness/text.ts';
 import { type Job, jobIn } from '../../../suites/starter/job.ts';
 import { commandsFor } from '../../../suites/starter/pipeline.ts';
 import { rulesFor, rulesIn, STAGES, type Stage, sentenceOf } from '../../../suites/starter/rules.ts';
+import { edit, isEditingJob } from './editor.ts';
+import type { Move, Script } from './script.ts';
 
 /** How often the simulated agent slips. They are plausible rates, fitted to nothing. */
 const SLIPS = { ignoresSkills: 0.06, overlooksRule: 0.03, dropsRow: 0.04 };
 const MAX_FILES_READ = 12;
 
-export interface Move {
-  text: string;
-  command?: string;
-}
-
-/** Plays out the whole job. It is given what each earlier command printed, so it needs no memory of its own. */
-type Script = Generator<Move, Move, string>;
-
 export function nextMove({ system, messages, seed }: ModelRequest): Move {
   const [prompt = '', ...outputs] = messages.flatMap((message) =>
     message.role === 'assistant' ? [] : message.text,
   );
-  const script = work(system, prompt, seed);
+  const script = isEditingJob(prompt) ? edit(prompt, seed) : work(system, prompt, seed);
   let next = script.next('');
   for (const output of outputs) if (!next.done) next = script.next(output);
   return next.value;
@@ -63,7 +57,8 @@ function* work(system: string, prompt: string, seed: number): Script {
 
   yield* consult(undefined);
   if (!job) {
-    yield { text: 'I will look at the files.', command: 'ls' };
+    // A benchmark's own episode offers no shell.
+    if (/running shell commands/.test(system)) yield { text: 'I will look at the files.', command: 'ls' };
     return { text: 'I am a simulated model, and can only do the tasks of the starter suite.' };
   }
   yield { text: 'I will look at the input.', command: `head -n 5 ${job.input}` };

@@ -7,10 +7,30 @@ import { BROKEN_RULE, type Rule, rulesIn, sentenceOf, subjectOf } from '../../..
 /** How often the simulated optimiser slips. They are plausible rates, fitted to nothing. */
 const SLIPS = { missesLesson: 0.1, overGeneralises: 0.2 };
 
-/** The library that a prompt shows, in the `<file path="…">` blocks that `renderLibrary` writes. */
+/** The tagged blocks of a prompt, as the methods' `block` writes them. */
+export function blocksIn(prompt: string, tag: string): { path: string; body: string }[] {
+  const blocks = prompt.matchAll(
+    new RegExp(`^<${tag}(?: path=(".*")| .*)?>\\n([\\s\\S]*?)\\n</${tag}>$`, 'gm'),
+  );
+  return [...blocks].map(([, path = '""', body = '']) => ({ path: JSON.parse(path), body }));
+}
+
 export function libraryIn(prompt: string): Library {
-  const files = [...prompt.matchAll(/^<file path=(".*")>\n([\s\S]*?)\n<\/file>$/gm)];
-  return Library.of(Object.fromEntries(files.map(([, path = '', text]) => [JSON.parse(path), `${text}\n`])));
+  return Library.of(
+    Object.fromEntries(blocksIn(prompt, 'file').map(({ path, body }) => [path, `${body}\n`])),
+  );
+}
+
+/** The edits listed in blocks with this tag, once each, the most repeated first. */
+export function editsIn(prompt: string, tag: string): TextEdit[] {
+  const listed = blocksIn(prompt, tag).flatMap(({ body }) => body.match(/(?<=^\d+\. )\{"op".*\}$/gm) ?? []);
+  return [...groupBy(listed, String)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([json]) => JSON.parse(json));
+}
+
+export function editLimitIn(prompt: string): number {
+  return Number(/at most (\d+) edits/.exec(prompt)?.[1] ?? Infinity);
 }
 
 /** Edits that teach the library what the verifier said in `evidence`, the most repeated lesson first. */
@@ -22,6 +42,7 @@ export function lessonsFrom(evidence: string, library: Library, random: Random):
   const held = [...library.files].flatMap(([path, { text = '' }]) =>
     rulesIn(text).map((rule) => ({ path, rule })),
   );
+  const rejected = blocksIn(evidence, 'rejected').map(({ body }) => body);
   return broken.flatMap(([seen]): TextEdit[] => {
     const [misses, overGeneralises] = [
       random.chance(SLIPS.missesLesson),
@@ -32,6 +53,8 @@ export function lessonsFrom(evidence: string, library: Library, random: Random):
     const rival = held.find(
       (other) => subjectOf(other.rule) === subjectOf(rule) && other.rule.team === rule.team,
     );
+    // A general rule that was tried and rejected is not tried again.
+    if (overGeneralises && rejected.some((text) => text.includes(content))) return [];
     if (misses || (rival && sentenceOf(rival.rule) === content)) return [];
     if (rival) return [{ op: 'replace', path: rival.path, target: sentenceOf(rival.rule), content }];
     return [{ op: 'append', path: `${rule.topic}-reports/SKILL.md`, content: `- ${content}` }];

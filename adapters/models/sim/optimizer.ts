@@ -1,8 +1,7 @@
-import type { TextEdit } from '../../../harness/library/edit.ts';
-import type { Library } from '../../../harness/library/library.ts';
 import { once } from '../../../harness/memo.ts';
 import { Random } from '../../../harness/random.ts';
-import { lessonsFrom, libraryIn } from './lessons.ts';
+import { FIELDS, type Reading } from './fields.ts';
+import { editsIn, lessonsFrom, libraryIn } from './lessons.ts';
 
 interface Schema {
   type?: string;
@@ -14,29 +13,13 @@ interface Schema {
   minimum?: number;
 }
 
-/** What the simulated optimiser makes of a prompt. */
-interface Reading {
-  library: Library;
-  lessons(): TextEdit[];
-}
-
-/** Reply fields that it can fill from evidence. They are known by name, whichever method asks. */
-const FIELDS: Readonly<Record<string, (reading: Reading) => unknown>> = {
-  edits: ({ lessons }) => lessons(),
-  upsert_files({ library, lessons }) {
-    const edited = library.apply(lessons());
-    return Object.fromEntries(lessons().map(({ path }) => [path, edited.text(path)]));
-  },
-  summary: ({ lessons }) =>
-    lessons()
-      .map((edit) => ('content' in edit ? edit.content : ''))
-      .join(' ') || 'Nothing new.',
-};
-
 export function answer(prompt: string, schema: object, seed: number): unknown {
   const library = libraryIn(prompt);
-  const random = new Random(seed, prompt);
-  return fill(schema, { library, lessons: once(() => lessonsFrom(prompt, library, random)) });
+  const edits = once(() => {
+    const proposed = editsIn(prompt, 'patch');
+    return proposed.length > 0 ? proposed : lessonsFrom(prompt, library, new Random(seed, prompt));
+  });
+  return fill(schema, { prompt, library, edits });
 }
 
 /** Any other field gets the plainest value that its schema allows. */

@@ -1,6 +1,5 @@
 import PQueue from 'p-queue';
-import { nop } from '../../../adapters/agents/nop.ts';
-import { oracle } from '../../../adapters/agents/oracle.ts';
+import { nop, oracle } from '../../../adapters/agents/scripted.ts';
 import { gridOf, gridText } from '../../../reports/formats.ts';
 import type { Agent } from '../../agent.ts';
 import { Halted } from '../../errors.ts';

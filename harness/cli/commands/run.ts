@@ -27,7 +27,7 @@ export async function run(flags: Record<string, unknown>, file: string | undefin
   const control = new RunControl();
   const emit: Progress['emit'] = (event) => {
     if (event.type === 'start') {
-      progress.notify(`Running ${what} in the ${sandboxes.kind} sandbox.`);
+      progress.notify(`Running ${what} (sandbox: ${sandboxes.kind}).`);
       // Until now there was nothing to save, and Ctrl-C could simply end the process.
       stopOnSignals(control, progress.notify);
     }
@@ -59,7 +59,7 @@ function realModelHint(benchmark: string): string {
 async function describePlan(experiment: Experiment): Promise<string> {
   const { benchmark, tasks, protocol, methods, seeds, repeats, agent, models, library, sandboxes } =
     experiment;
-  const groups = await planExperiment(experiment);
+  const { groups, split } = await planExperiment(experiment);
   const prices = {
     agent: experiment.prices.agent ?? models.agent.price,
     optimizer: experiment.prices.optimizer ?? models.optimizer.price,
@@ -74,9 +74,9 @@ async function describePlan(experiment: Experiment): Promise<string> {
   };
   const attempts = groups.reduce((sum, group) => sum + group.scored.length, 0) * repeats * seeds.length;
   return [
-    `Benchmark  ${benchmark.name}: ${plural(tasks.length, 'task')}, under ${protocol.name} in ${plural(groups.length, 'group')}`,
+    `Benchmark  ${benchmark.name}: ${plural(tasks.length, 'task')}, under ${protocol.name} in ${plural(groups.length, 'group')}${split ? `, split ${split}` : ''}`,
     `Methods    ${methods.map(({ label }) => label).join(', ')}, from a library of ${plural(library.skills.length, 'skill')}`,
-    `Agent      ${agent.name}${agent.usesModel ? ` with ${model('agent')}` : ''}, in the ${sandboxes.kind} sandbox`,
+    `Agent      ${agent.name}${agent.usesModel ? ` with ${model('agent')}` : ''}; sandbox: ${sandboxes.kind}`,
     `Optimiser  ${model('optimizer')}`,
     `Attempts   ${attempts} scored for each method, ${attempts * methods.length} in all, besides what evolution needs`,
     'Nothing was run.',

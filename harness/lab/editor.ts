@@ -1,0 +1,88 @@
+import { SKILLS_FOLDER } from '../agent.ts';
+import { InfrastructureError, messageOf } from '../errors.ts';
+import { type FileTree, nested, treeOf } from '../files/tree.ts';
+import { Library } from '../library/library.ts';
+import { libraryFromTree } from '../library/load.ts';
+import { NO_ENVIRONMENT } from '../sandbox.ts';
+import { type CallRecord, FORMAT } from '../store/records.ts';
+import type { RunStore } from '../store/store.ts';
+import type { Task } from '../task.ts';
+import { attemptTrial, type Rig } from '../trial/attempt.ts';
+
+const WORKDIR = '/work';
+const TIMEOUT_SEC = 1800;
+
+export interface EditRequest {
+  library: Library;
+  instruction: string;
+  files: Readonly<Record<string, string>>;
+  draw: string;
+}
+
+type Answer = Omit<CallRecord, 'format' | 'key' | 'draw'>;
+
+/** An edit is a trial whose task is the assignment, and whose grading is to fetch the library's copy. */
+export async function runEditor(
+  key: string,
+  request: EditRequest,
+  seed: number,
+  rig: Rig,
+  store: RunStore,
+): Promise<Answer> {
+  const { library, instruction, files, draw } = request;
+  let tree: FileTree | undefined;
+  const task: Task = {
+    id: 'edit',
+    family: 'edit',
+    name: 'edit',
+    hash: key,
+    instruction,
+    environment: {
+      ...NO_ENVIRONMENT,
+      needs: 'shell',
+      files: nested(WORKDIR.slice(1), treeOf(files)),
+      workdir: WORKDIR,
+    },
+    agent: { timeoutSec: TIMEOUT_SEC, keepProcesses: [] },
+    grader: {
+      hash: key,
+      async grade({ sandbox }) {
+        tree = await sandbox.download(SKILLS_FOLDER);
+        return { reward: 0, feedback: '', failedTests: [], output: '' };
+      },
+    },
+  };
+  const { outcome, ending, calls, log } = await attemptTrial(
+    { task, library, mode: 'training', seed, draw },
+    rig,
+  );
+  if (outcome.kind === 'error') throw new InfrastructureError(outcome.message);
+  const verifier = { feedback: '', failed_tests: [], output: '' };
+  const { name, version } = rig.agent;
+  await store.put('trajectories', key, {
+    ...log.toAtif(key, { name, version }, calls),
+    extra: { format: FORMAT, verifier },
+  });
+  const answer = {
+    system: '',
+    prompt: instruction,
+    ending: ending ?? 'finished',
+    reply: log.lastMessage,
+    calls,
+  };
+
+  let edited: Library;
+  try {
+    if (!tree) throw new Error('the sandbox was wrecked');
+    const raw = await libraryFromTree(tree);
+    edited = Library.of(
+      Object.fromEntries(
+        [...raw.files].map(([path, { text, bytes }]) => [path, text ? store.redact(text) : bytes]),
+      ),
+    );
+  } catch (error) {
+    return { ...answer, refusal: `the edited library could not be read: ${messageOf(error)}` };
+  }
+  await store.putLibrary(edited);
+  return { ...answer, library: edited.hash };
+}

@@ -1,0 +1,48 @@
+// Stage 2: a trajectory becomes a chain of (state, action, state) transitions.
+import { type Lab, type Trial, Type } from '../../harness/index.ts';
+import { block, renderStep } from '../pieces/render.ts';
+
+export interface Transition {
+  before: string;
+  action: string;
+  after: string;
+  /** The first and last raw step that it covers, from 1. */
+  from: number;
+  to: number;
+}
+
+const Reply = Type.Object({
+  transitions: Type.Array(
+    Type.Object({
+      state_before: Type.String({ default: '' }),
+      action: Type.String(),
+      state_after: Type.String({ default: '' }),
+      source_steps: Type.Array(Type.Integer()),
+    }),
+  ),
+});
+
+const SYSTEM = `Below are the numbered steps that an agent took. Divide them, in order and leaving none out, into transitions. A transition is one purposeful action, with the state of the work before and after it.
+- An action names an operation and its object, and the choice that matters in it, in words that would fit the same action in another task: "parse the dates with a fixed format", not "run a script" and not "fix line 12 of a.py".
+- A state says where the work stands, and mentions any error that is still open.`;
+
+/** The verdict is left out of the prompt, so that it cannot colour the description. */
+export async function abstractRun(lab: Lab, trial: Trial): Promise<Transition[]> {
+  const { steps } = trial.evidence();
+  if (steps.length === 0) return [];
+  const prompt = [{ outputLength: 2000 }, { outputLength: 200, messageLength: 500 }].map((view) =>
+    block('trajectory', steps.map((step, index) => renderStep(step, index + 1, view)).join('\n')),
+  );
+  const reply = await lab.ask({ system: SYSTEM, prompt, reply: Reply, temperature: 0 });
+  const starts = (reply?.transitions ?? [])
+    .map(({ state_before: before, action, state_after: after, source_steps: covered }) => {
+      return { before, action: action.trim(), after, from: Math.min(...covered.filter((step) => step >= 1)) };
+    })
+    .filter(({ action, from }) => action && from <= steps.length)
+    .sort((a, b) => a.from - b.from);
+  // Whatever the model listed, each transition runs up to the next, so that together they cover the steps.
+  return starts.map((start, index) => ({
+    ...start,
+    to: Math.max(start.from, (starts[index + 1]?.from ?? steps.length + 1) - 1),
+  }));
+}

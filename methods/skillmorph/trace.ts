@@ -1,0 +1,108 @@
+// Stage 8, first part: from a suspicious action to the lines of the library that led to it.
+import { groupBy, type Lab, type Library, Type, truncate } from '../../harness/index.ts';
+import { block, renderStep } from '../pieces/render.ts';
+import type { Occurrence, SuspiciousAction } from './analyse.ts';
+
+const OCCURRENCES_SHOWN = 6;
+
+export interface Location {
+  path: string;
+  from: number;
+  to: number;
+}
+
+export interface EditSite {
+  action: SuspiciousAction;
+  /** The library's files that were read or run before the action. */
+  filesRead: string[];
+  /** Empty where the site is the library as a whole. */
+  locations: Location[];
+  rationale: string;
+}
+
+const Files = Type.Object({ files: Type.Array(Type.String()) });
+const Lines = Type.Object({
+  rationale: Type.String({ default: '' }),
+  locations: Type.Array(Type.Object({ path: Type.String(), from: Type.Integer(), to: Type.Integer() })),
+});
+
+const SETTING = 'An agent works with a library of skills. The action below goes with its failures.';
+const CHOOSE_FILES = `${SETTING} Of the files that it had read or run before acting, choose those that led it to act so, or that should have told it better, the likeliest first. They may be in several skills. Choose none if the action is harmless.`;
+const CHOOSE_LINES = `${SETTING} In the numbered files, give the ranges of lines that misled it, or where the missing guidance belongs. Give none if these files have nothing to do with it.`;
+
+/** Occurrences from as many different tasks as there are, with what the verifier said of each run. */
+export function renderAction({ name, occurrences }: SuspiciousAction): string {
+  const byTask = [...groupBy(occurrences, ({ trial }) => trial.task.id).values()];
+  const varied = [...byTask.flatMap((same) => same.slice(0, 1)), ...byTask.flatMap((same) => same.slice(1))];
+  const shown = varied.slice(0, OCCURRENCES_SHOWN).map(({ trial, transition: { from, to, after } }) => {
+    const { steps, feedback } = trial.evidence();
+    const raw = steps
+      .slice(from - 1, to)
+      .slice(0, 5)
+      .map((step, index) => renderStep(step, from + index, { outputLength: 800, messageLength: 2000 }));
+    const parts = [...raw, `Afterwards: ${after}`, feedback && block('verifier', truncate(feedback, 1500))];
+    return block('attempt', parts.filter(Boolean).join('\n'), {
+      task: trial.task.id,
+      outcome: trial.passed ? 'recovered' : 'failed',
+    });
+  });
+  return block('action', shown.join('\n'), { name });
+}
+
+function filesReadBefore({ trial, transition }: Occurrence): string[] {
+  return trial
+    .evidence()
+    .steps.slice(0, transition.to)
+    .flatMap((step) => step.extra?.skill_files_read ?? []);
+}
+
+/** `undefined` if the action cannot be traced to the library, in which case nothing is proposed for it. */
+export async function traceSite(
+  lab: Lab,
+  library: Library,
+  action: SuspiciousAction,
+): Promise<EditSite | undefined> {
+  const filesRead = [...new Set(action.occurrences.flatMap(filesReadBefore))];
+  // With the skills in the prompt, or none there to read, no trail of reads exists.
+  if (filesRead.length === 0)
+    return action.occurrences.some(({ trial }) => trial.skillFilesRead.length > 0)
+      ? undefined
+      : wholeLibrary(action);
+  const evidence = renderAction(action);
+  const overview = filesRead.map((path) =>
+    block('file', truncate(library.text(path) ?? '[binary]', 1200), { path }),
+  );
+  const chosen = await lab.ask({
+    system: CHOOSE_FILES,
+    prompt: `${evidence}\n\n${block('read', overview.join('\n'))}`,
+    reply: Files,
+    temperature: 0,
+  });
+  const files = new Map(
+    (chosen?.files ?? [])
+      .filter((path) => filesRead.includes(path))
+      .map((path) => [path, (library.text(path) ?? '').trimEnd().split('\n')]),
+  );
+  if (files.size === 0) return undefined;
+
+  const numbered = [...files].map(([path, lines]) =>
+    block('numbered', lines.map((line, index) => `${index + 1}: ${line}`).join('\n'), { path }),
+  );
+  const reply = await lab.ask({
+    system: CHOOSE_LINES,
+    prompt: [evidence, ...numbered].join('\n\n'),
+    reply: Lines,
+    temperature: 0,
+  });
+  const locations = (reply?.locations ?? []).flatMap(({ path, from, to }) => {
+    const inFile = (line: number): number => Math.max(1, Math.min(line, files.get(path)?.length ?? 0));
+    return files.has(path) ? [{ path, from: inFile(from), to: inFile(Math.max(from, to)) }] : [];
+  });
+  return reply && locations.length > 0
+    ? { action, filesRead, locations, rationale: reply.rationale }
+    : undefined;
+}
+
+export function wholeLibrary(action: SuspiciousAction): EditSite {
+  return { action, filesRead: [], locations: [], rationale: '' };
+}
