@@ -23,6 +23,8 @@ export interface Grade {
   reward: number;
   /** Partial credit from 0 to 1, where the grader has a finer measure than its reward. */
   soft?: number | undefined;
+  /** The separate checks behind the reward, such as a build. */
+  checks?: Record<string, boolean> | undefined;
   /** Why it failed, in the verifier's words. */
   feedback: string;
   failedTests: string[];
@@ -43,6 +45,7 @@ export interface Work {
   sandbox: Sandbox;
   /** Its last message. */
   reply: string;
+  timedOut?: boolean;
   signal: AbortSignal;
 }
 
@@ -102,6 +105,8 @@ export interface Benchmark {
   readonly name: string;
   readonly revision?: string | undefined;
   readonly protocol: string;
+  /** Its text is gated or has no licence, and must not be published. */
+  readonly restricted?: boolean | undefined;
   /** A family's tasks in the order in which the lifelong protocol runs them. */
   readonly entries: readonly TaskEntry[];
   /** Where evolution starts unless the user gives a library. */

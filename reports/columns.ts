@@ -49,11 +49,12 @@ export const SUMMARY_COLUMNS: readonly Column<SummaryRow>[] = [
   score('95% CI', (row) => `${fixed(row.comp_low, 1)}–${fixed(row.comp_high, 1)}`),
   score('pass@k', (row) => fixed(row.pass_at_k, 2)),
   score('pass^k', (row) => fixed(row.pass_all_k, 2)),
+  score('Pass rate', (row) => row.pass_rate?.toFixed(2)),
   score('Turns', (row) => fixed(row.turns, 2)),
   score('Cost', (row) => dollars(row.cost_usd)),
   score('Out Tok.', (row) => (row.out_tok_k === null ? UNKNOWN : `${fixed(row.out_tok_k, 2)}K`)),
   score('#Skills', (row) => fixed(row.n_skills, 2)),
-  score('%use', (row) => fixed(row.use_pct, 2)),
+  score('%use', (row) => row.use_pct?.toFixed(2)),
   number('Evo. trials', (row) => (row.evolve_trials ? String(row.evolve_trials) : undefined)),
   number('Evo. cost', (row) => (row.evolve_trials === null ? undefined : dollars(row.evolve_cost_usd))),
 ];
@@ -65,6 +66,14 @@ export const CHANGE_COLUMNS: readonly Column<SummaryRow>[] = [
   number('Turns', (row) => signed(row.turns_change, 2)),
   number('Cost', (row) => signed(row.cost_change_pct, 2, '%')),
   number('Out Tok.', (row) => signed(row.out_tok_change_pct, 2, '%')),
+];
+
+export const SHIFT_COLUMNS: readonly Column<SummaryRow>[] = [
+  text('Family', (row) => row.family),
+  text('Tasks against static', (row) => row.method),
+  number('Improved', (row) => String(row.improved)),
+  number('Regressed', (row) => String(row.regressed)),
+  number('Retained', (row) => `${row.retained}/${row.retainable}`),
 ];
 
 export const TRIAL_COLUMNS: readonly Column<TrialRow>[] = [

@@ -21,6 +21,7 @@ export interface TrialRow {
   used_skill: boolean | null;
   library: string;
   error: string | null;
+  pass_rate: number | null;
   ending: TrialRecord['ending'];
   simulated: boolean;
   trial: string;
@@ -50,6 +51,7 @@ export function trialRows(results: RunResults): TrialRow[] {
           used_skill: trial.usedSkill,
           library: trial.library,
           error: trial.error,
+          pass_rate: trial.soft === null ? null : trial.soft * 100,
           ending: trial.ending,
           simulated,
           trial: key,

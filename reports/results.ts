@@ -7,7 +7,7 @@ import type { Group, LineageRecord, MethodRecord, RunRecord, TrialRecord } from 
 
 /** What tables need of a trial. A large run's full records would not fit in memory. */
 export interface TrialFacts
-  extends Pick<TrialRecord, 'key' | 'status' | 'reward' | 'ending' | 'error' | 'durationSec'> {
+  extends Pick<TrialRecord, 'key' | 'status' | 'reward' | 'soft' | 'ending' | 'error' | 'durationSec'> {
   task: string;
   library: string;
   turns: number;
@@ -73,14 +73,13 @@ export class RunResults {
 
   trial(key: string): TrialFacts {
     return memo(this.#trials, key, () => {
-      const { status, reward, ending, error, durationSec, inputs, calls, skillFilesRead } = this.reader.get(
-        'trials',
-        key,
-      );
+      const { status, reward, soft, ending, error, durationSec, inputs, calls, skillFilesRead } =
+        this.reader.get('trials', key);
       return {
         key,
         status,
         reward,
+        soft,
         ending,
         error,
         durationSec,

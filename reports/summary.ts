@@ -25,6 +25,8 @@ export interface SummaryRow {
   comp_high: number | null;
   pass_at_k?: number | null;
   pass_all_k?: number | null;
+  /** Mean partial credit, such as the share of a task's tests that pass. */
+  pass_rate: number | null;
   turns: number | null;
   cost_usd: number | null;
   out_tok_k: number | null;
@@ -39,10 +41,15 @@ export interface SummaryRow {
   turns_change: number | null;
   cost_change_pct: number | null;
   out_tok_change_pct: number | null;
+  improved: number | null;
+  regressed: number | null;
+  retained: number | null;
+  retainable: number | null;
 }
 
 type Changes = Pick<SummaryRow, 'comp_change' | 'turns_change' | 'cost_change_pct' | 'out_tok_change_pct'>;
-type Metrics = Omit<SummaryRow, keyof Changes>;
+type Shifts = Pick<SummaryRow, 'improved' | 'regressed' | 'retained' | 'retainable'>;
+type Metrics = Omit<SummaryRow, keyof Changes | keyof Shifts>;
 type Attempt = TrialFacts & { seed: number };
 
 const percent = (share: number | null | undefined): number | null => (share == null ? null : share * 100);
@@ -52,19 +59,33 @@ export function summaryRows(results: RunResults, by: 'method' | 'family'): Summa
   const families =
     by === 'family' ? [...new Set(scoredTasks.map((id) => results.task(id).family))] : [undefined];
   return families.flatMap((family) => {
-    const rows = results.methods.map((method) => ({ method, metrics: metricsOf(results, method, family) }));
-    const vanilla = rows.find(({ method }) => method.name === 'vanilla');
+    const rows = results.methods.map((method) => ({ method, ...measure(results, method, family) }));
     return rows.map((row) => {
       // A difference means something only between complete rows over the same seeds.
-      const paired = row !== vanilla && String(row.method.seeds) === String(vanilla?.method.seeds);
-      const baseline =
-        paired && row.metrics.complete && vanilla?.metrics.complete ? vanilla.metrics : undefined;
-      return { ...row.metrics, ...changes(row.metrics, baseline) };
+      const against = (name: string): typeof row | undefined =>
+        rows.find(
+          ({ method, metrics }) =>
+            method.name === name &&
+            row.method.name !== name &&
+            metrics.complete &&
+            row.metrics.complete &&
+            String(method.seeds) === String(row.method.seeds),
+        );
+      const { repeats } = results.run.conditions;
+      return {
+        ...row.metrics,
+        ...changes(row.metrics, against('vanilla')?.metrics),
+        ...shifts(row.scored, against('static')?.scored, repeats),
+      };
     });
   });
 }
 
-function metricsOf(results: RunResults, method: MethodRecord, family: string | undefined): Metrics {
+function measure(
+  results: RunResults,
+  method: MethodRecord,
+  family: string | undefined,
+): { metrics: Metrics; scored: Attempt[] } {
   const { benchmark, protocol, split, scoring, agent, model, repeats } = results.run.conditions;
   const counts = (task: string): boolean => family === undefined || results.task(task).family === family;
   const lineages = results.lineages(method).filter(({ group }) => group.scored.some(counts));
@@ -81,7 +102,7 @@ function metricsOf(results: RunResults, method: MethodRecord, family: string | u
   const [low, high] = share === null ? [] : wilson(share, new Set(scored.map(({ task }) => task)).size);
   // What one library cost to evolve cannot be divided among the families that share it.
   const ownsEvolution = lineages.every(({ group }) => group.scored.every(counts));
-  return {
+  const metrics: Metrics = {
     method: method.label,
     ...(family !== undefined && { family }),
     benchmark: benchmark.name,
@@ -100,6 +121,7 @@ function metricsOf(results: RunResults, method: MethodRecord, family: string | u
     comp_low: percent(low),
     comp_high: percent(high),
     ...(repeats > 1 && repeatMetrics(scored, repeats)),
+    pass_rate: percent(average(({ soft }) => soft)),
     turns: average(({ turns }) => turns),
     cost_usd: average(({ costUsd }) => costUsd),
     out_tok_k: average(({ tokens }) => tokens && tokens.output / 1000),
@@ -110,6 +132,33 @@ function metricsOf(results: RunResults, method: MethodRecord, family: string | u
       ? evolutionMetrics(results, records)
       : { evolve_trials: null, evolve_cost_usd: null, refused_patches: null }),
   };
+  return { metrics, scored };
+}
+
+const runsByTask = (scored: readonly Attempt[]): Map<string, Attempt[]> =>
+  groupBy(scored, ({ seed, task }) => `${seed} ${task}`);
+const passesIn = (runs: readonly Attempt[] = []): number =>
+  runs.filter(({ status }) => status === 'passed').length;
+
+/** SkillMorph's counts against the original skills: tasks passed more often, less often, and still every time. */
+function shifts(
+  scored: readonly Attempt[],
+  original: readonly Attempt[] | undefined,
+  repeats: number,
+): Shifts {
+  if (!original) return { improved: null, regressed: null, retained: null, retainable: null };
+  const now = runsByTask(scored);
+  const pairs = [...runsByTask(original)].map(([task, runs]) => ({
+    before: passesIn(runs),
+    after: passesIn(now.get(task)),
+  }));
+  const retainable = pairs.filter(({ before }) => before === repeats);
+  return {
+    improved: pairs.filter(({ before, after }) => after > before).length,
+    regressed: pairs.filter(({ before, after }) => after < before).length,
+    retained: retainable.filter(({ after }) => after === repeats).length,
+    retainable: retainable.length,
+  };
 }
 
 /** Over the tasks whose every repeat was scored. */
@@ -117,9 +166,7 @@ function repeatMetrics(
   scored: readonly Attempt[],
   repeats: number,
 ): Pick<SummaryRow, 'pass_at_k' | 'pass_all_k'> {
-  const passes = [...groupBy(scored, ({ seed, task }) => `${seed} ${task}`).values()]
-    .filter((runs) => runs.length === repeats)
-    .map((runs) => runs.filter(({ status }) => status === 'passed').length);
+  const passes = [...runsByTask(scored).values()].filter((runs) => runs.length === repeats).map(passesIn);
   return {
     pass_at_k: percent(mean(passes.map((count) => Number(count > 0)))),
     pass_all_k: percent(mean(passes.map((count) => Number(count === repeats)))),

@@ -1,5 +1,5 @@
 import { plural } from '../harness/text.ts';
-import { CHANGE_COLUMNS, SUMMARY_COLUMNS, TRIAL_COLUMNS, VERSION_COLUMNS } from './columns.ts';
+import { CHANGE_COLUMNS, SHIFT_COLUMNS, SUMMARY_COLUMNS, TRIAL_COLUMNS, VERSION_COLUMNS } from './columns.ts';
 import { trialRows, versionRows } from './details.ts';
 import { FOR_PEOPLE, FOR_PROGRAMS, type Grid, gridOf, type Section } from './formats.ts';
 import type { RunResults } from './results.ts';
@@ -54,6 +54,10 @@ function gridsOf(results: RunResults, by: TableKind): Grid[] {
     gridOf(
       CHANGE_COLUMNS,
       rows.filter((row) => row.comp_change !== null),
+    ),
+    gridOf(
+      SHIFT_COLUMNS,
+      rows.filter((row) => row.improved !== null),
     ),
   ];
 }

@@ -16,8 +16,6 @@ export interface BuiltinSettings {
   toolMode: 'auto' | 'native' | 'text';
   maxTurns: number;
   commandTimeoutSec: number;
-  /** Overrides an episode's own limit on a reply. */
-  maxOutputTokens?: number | undefined;
 }
 
 /** One model and one linear conversation, for every benchmark. */
@@ -77,7 +75,7 @@ async function converse(context: AgentContext, settings: BuiltinSettings): Promi
   };
   let manner = adopt(settings.toolMode === 'text' ? 'text' : 'native');
   log.say('user', context.prompt);
-  const maxOutputTokens = settings.maxOutputTokens ?? episode?.maxOutputTokens;
+  const maxOutputTokens = episode?.maxOutputTokens;
 
   for (let turn = 1; turn <= Math.min(settings.maxTurns, episode?.maxTurns ?? Infinity); ) {
     const undecided = settings.toolMode === 'auto' && turn === 1 && !episode && !manner.readsText;

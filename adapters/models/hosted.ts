@@ -9,7 +9,10 @@ import { toPrompt, toReply } from './wire.ts';
 
 export interface ModelSettings {
   temperature?: number | undefined;
+  /** Also a cap on what a request may ask for. */
   maxOutputTokens?: number | undefined;
+  /** Sends a request's reply schema to the server as well as in the prompt. Not every server takes one. */
+  structuredOutput?: boolean | undefined;
   reasoningEffort?: string | undefined;
 }
 
@@ -54,6 +57,7 @@ export async function hostedModel(id: string, options: HostedOptions): Promise<M
 
   async function generate(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
     const deadline = AbortSignal.timeout(timeoutSec * 1000);
+    const limits = [request.maxOutputTokens, settings.maxOutputTokens].filter((limit) => limit !== undefined);
     const result = await Promise.resolve(
       client.doGenerate({
         prompt: toPrompt(request),
@@ -63,7 +67,11 @@ export async function hostedModel(id: string, options: HostedOptions): Promise<M
           inputSchema: parameters,
         })),
         temperature: request.temperature ?? settings.temperature,
-        maxOutputTokens: request.maxOutputTokens ?? settings.maxOutputTokens,
+        maxOutputTokens: limits.length > 0 ? Math.min(...limits) : undefined,
+        responseFormat:
+          settings.structuredOutput && request.replySchema
+            ? { type: 'json', schema: request.replySchema }
+            : undefined,
         seed: request.seed,
         providerOptions: provider.options(settings.reasoningEffort),
         abortSignal: AbortSignal.any([signal, deadline]),

@@ -45,7 +45,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     cacheWriteFactor: 1,
     connect: async (modelId, connection) =>
       (await import('@ai-sdk/openai')).createOpenAI(connection).responses(modelId),
-    options: (reasoningEffort) => ({ openai: { store: false, reasoningEffort } }),
+    options: (reasoningEffort) => ({ openai: { store: false, strictJsonSchema: false, reasoningEffort } }),
   },
   google: {
     keyVariables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
@@ -69,8 +69,12 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     cacheWriteFactor: 1,
     async connect(modelId, connection) {
       const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-      return createOpenAICompatible({ name: 'compatible', ...connection }).chatModel(modelId);
+      return createOpenAICompatible({
+        name: 'compatible',
+        supportsStructuredOutputs: true,
+        ...connection,
+      }).chatModel(modelId);
     },
-    options: (reasoningEffort) => ({ compatible: { reasoningEffort } }),
+    options: (reasoningEffort) => ({ compatible: { reasoningEffort, strictJsonSchema: false } }),
   },
 };

@@ -75,7 +75,13 @@ export async function chooseSandboxes(
   if (typeof docker !== 'string') {
     const { DockerSandboxes } = await import('../../adapters/sandboxes/docker/provider.ts');
     const { 'image-override': overrides = {}, 'build-network': buildNetwork } = settings;
-    return new DockerSandboxes(docker, { overrides, buildNetwork, notify });
+    return new DockerSandboxes(docker, {
+      overrides,
+      buildNetwork,
+      notify,
+      devices: settings.device,
+      mounts: settings.mount,
+    });
   }
   const needy = tasks.find((task) => task.environment.needs === 'container');
   if (!settings.sandbox && !needy) return embedded;

@@ -14,6 +14,14 @@ export const BENCHMARKS: Readonly<Record<string, () => Promise<BenchmarkSource>>
   starter: async () => (await import('../../adapters/benchmarks/starter.ts')).starter,
   harbor: async () => (await import('../../adapters/benchmarks/harbor/folder.ts')).harbor,
   skillflow: async () => (await import('../../adapters/benchmarks/skillflow.ts')).skillflow,
+  spreadsheetbench: async () =>
+    (await import('../../adapters/benchmarks/spreadsheets/spreadsheetbench.ts')).spreadsheetbench,
+  livemath: async () => (await import('../../adapters/benchmarks/questions/livemath.ts')).livemath,
+  searchqa: async () => (await import('../../adapters/benchmarks/questions/searchqa.ts')).searchqa,
+  officeqa: async () => (await import('../../adapters/benchmarks/questions/officeqa.ts')).officeqa,
+  tabverse: async () => (await import('../../adapters/benchmarks/questions/tabverse.ts')).tabverse,
+  qa: async () => (await import('../../adapters/benchmarks/questions/qa.ts')).qa,
+  'swe-skills': async () => (await import('../../adapters/benchmarks/swe-skills/swe-skills.ts')).sweSkills,
 };
 
 export const PROTOCOLS: Readonly<
@@ -41,7 +49,6 @@ export const AGENTS: Readonly<Record<string, { summary: string; make(settings: S
         toolMode: settings['tool-mode'],
         maxTurns: settings['max-turns'],
         commandTimeoutSec: settings['command-timeout'],
-        maxOutputTokens: settings['max-output-tokens'],
       }),
   },
   oracle: { summary: "Runs the task's own solution", make: () => oracle },

@@ -11,6 +11,7 @@ export interface Setting {
 const text = { type: 'string', minLength: 1 };
 const count = { type: 'integer', minimum: 1 };
 const seconds = { type: 'number', exclusiveMinimum: 0, maximum: 86_400 };
+const hostPath = { type: 'string', pattern: '^/[^:]+(:/[^:]+)?$' };
 const toggle = { type: 'boolean' };
 const method = {
   type: ['string', 'object'],
@@ -42,6 +43,16 @@ export const SANDBOX_SETTINGS = {
   },
   'image-override': { describe: 'FROM=TO uses another base image; FROM may be *', value: text, many: 'map' },
   'build-network': { describe: 'The Docker network for image builds, such as host', value: text },
+  device: {
+    describe: 'PATH[:INSIDE] gives containers a device, such as an accelerator',
+    value: hostPath,
+    many: 'list',
+  },
+  mount: {
+    describe: 'PATH[:INSIDE] mounts a folder, such as a driver, read-only',
+    value: hostPath,
+    many: 'list',
+  },
   concurrency: {
     describe: 'Trials and optimiser calls at once',
     value: { ...count, maximum: 1024 },
@@ -114,6 +125,14 @@ export const RUN_SETTINGS = {
   'optimizer-api-key-env': {
     describe: "The variable that holds the optimiser's key",
     value: { type: 'string' },
+  },
+  'optimizer-max-output-tokens': {
+    describe: "Caps the optimiser's replies, for a model with a lower limit than a method asks for",
+    value: count,
+  },
+  'structured-output': {
+    describe: "Have the server hold the optimiser's replies to their JSON Schema",
+    value: toggle,
   },
   'optimizer-price': { describe: 'As --price, for the optimiser', value: dollars, many: 'commas' },
   'max-cost': {

@@ -41,7 +41,16 @@ export async function chooseModels(settings: Settings): Promise<Pick<Experiment,
   return {
     models: {
       agent: await openModel(agent, settings, { temperature, maxOutputTokens, reasoningEffort }),
-      optimizer: await openModel(optimizer, settings, id === agent.id ? { reasoningEffort } : {}, env),
+      optimizer: await openModel(
+        optimizer,
+        settings,
+        {
+          ...(id === agent.id && { reasoningEffort }),
+          maxOutputTokens: settings['optimizer-max-output-tokens'],
+          structuredOutput: settings['structured-output'] || undefined,
+        },
+        env,
+      ),
     },
     prices: { agent: await priceOf(agent), optimizer: await priceOf(optimizer) },
   };

@@ -43,10 +43,14 @@ export interface Settings {
   'optimizer-base-url'?: string;
   'optimizer-api-key-env'?: string;
   'optimizer-price'?: number[];
+  'optimizer-max-output-tokens'?: number;
+  'structured-output'?: boolean;
   'max-cost'?: number;
   sandbox?: 'docker' | 'embedded';
   'image-override'?: Record<string, string>;
   'build-network'?: string;
+  device?: string[];
+  mount?: string[];
   concurrency: number;
   out?: string;
   'dry-run'?: boolean;

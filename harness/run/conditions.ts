@@ -17,7 +17,11 @@ export function conditionsOf(
   const { benchmark, agent, models } = experiment;
   const ids = (tasks: readonly Task[]): string[] => tasks.map((task) => task.id);
   return {
-    benchmark: { name: benchmark.name, revision: benchmark.revision ?? null },
+    benchmark: {
+      name: benchmark.name,
+      revision: benchmark.revision ?? null,
+      restricted: benchmark.restricted ?? false,
+    },
     protocol: experiment.protocol.name,
     split: plan.split ?? null,
     scoring: experiment.scoring,

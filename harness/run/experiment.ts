@@ -27,7 +27,7 @@ export interface ConfiguredMethod {
 
 /** A run with every part in hand. */
 export interface Experiment {
-  benchmark: Pick<Benchmark, 'name' | 'revision'>;
+  benchmark: Pick<Benchmark, 'name' | 'revision' | 'restricted'>;
   tasks: readonly Task[];
   protocol: Protocol;
   methods: readonly ConfiguredMethod[];

@@ -34,7 +34,7 @@ export type Group = Static<typeof Group>;
 
 /** What every method in a run is compared under. A run refuses to resume under other conditions. */
 const Conditions = Type.Object({
-  benchmark: Type.Object({ name: Text, revision: nullable(Text) }),
+  benchmark: Type.Object({ name: Text, revision: nullable(Text), restricted: Type.Boolean() }),
   protocol: Text,
   /** How the tasks were divided, where the protocol divides them. */
   split: nullable(Text),
@@ -102,6 +102,7 @@ export const TrialRecord = Type.Object({
   status: Type.Enum(['passed', 'failed', 'error']),
   reward: nullable(Type.Number()),
   soft: nullable(Type.Number()),
+  checks: Type.Optional(Type.Record(Text, Type.Boolean())),
   ending: nullable(Ending),
   error: nullable(Text),
   calls: Calls,

@@ -6,7 +6,7 @@ import type { Usage } from '../models/usage.ts';
 import { seedFrom } from '../random.ts';
 import type { Sandbox, SandboxProvider } from '../sandbox.ts';
 import type { Ending } from '../store/records.ts';
-import type { Grade } from '../task.ts';
+import type { Grade, Work } from '../task.ts';
 import { AgentClock } from './clock.ts';
 import type { TrialRequest } from './key.ts';
 import { withSandbox } from './prepare.ts';
@@ -45,7 +45,12 @@ export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Att
       progress.ending = await runAgent(request, rig, sandbox, progress);
       rig.signal.throwIfAborted();
       progress.services = await sandbox.stopProcesses(request.task.agent.keepProcesses);
-      return gradeFairly(request, rig, sandbox, progress.log.lastMessage);
+      return gradeFairly(request, rig, {
+        sandbox,
+        reply: progress.log.lastMessage,
+        timedOut: progress.ending === 'timeout',
+        signal: rig.signal,
+      });
     });
     outcome = { kind: 'graded', grade };
   } catch (error) {
@@ -106,9 +111,10 @@ async function runAgent(
  * A verifier that gives no reward may be broken, or may be hanging on what the agent wrote. Retrying
  * the second kind would hand the agent free attempts, so an untouched sandbox tells the two apart.
  */
-async function gradeFairly(request: TrialRequest, rig: Rig, sandbox: Sandbox, reply: string): Promise<Grade> {
+async function gradeFairly(request: TrialRequest, rig: Rig, work: Work): Promise<Grade> {
+  const { sandbox } = work;
   const grade = (where: Sandbox): Promise<Grade | InfrastructureError> =>
-    request.task.grader.grade({ sandbox: where, reply, signal: rig.signal }).catch((error: unknown) => {
+    request.task.grader.grade({ ...work, sandbox: where }).catch((error: unknown) => {
       rig.signal.throwIfAborted();
       // Only a verifier that ran has output; a lost engine is nobody's fault.
       if (error instanceof InfrastructureError && error.output !== undefined) return error;

@@ -115,6 +115,7 @@ export class Trials {
       status: !grade ? 'error' : grade.reward >= PASS_THRESHOLD ? 'passed' : 'failed',
       reward: grade?.reward ?? null,
       soft: grade?.soft ?? null,
+      checks: grade?.checks,
       ending,
       error: outcome.kind === 'error' ? outcome.message : null,
       calls,

@@ -5,13 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import picomatch from 'picomatch';
 import { InfrastructureError, messageOf, SandboxWrecked } from '../../../harness/errors.ts';
+import { packTree, unpackTree } from '../../../harness/files/tar.ts';
 import { type FileTree, nested, subtree } from '../../../harness/files/tree.ts';
 import type { ExecOptions, ExecResult, Sandbox } from '../../../harness/sandbox.ts';
 import { shellQuote } from '../../../harness/text.ts';
 import { Channel, ChannelClosed, CONTROL_SHELL } from './channel.ts';
 import { statusOf } from './engine.ts';
 import { killAllBut, LIST_PROCESSES, LIST_SOCKETS, readSurvey, servicesIn } from './processes.ts';
-import { packTree, unpackTree } from './tar.ts';
 
 const ROOT = '0';
 /** Its input was closed, or it was signalled, or the engine restarted under it. */

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import type Docker from 'dockerode';
 import { InfrastructureError, InputError, messageOf } from '../../../harness/errors.ts';
+import { packTree } from '../../../harness/files/tar.ts';
 import { hashTree, treeOf } from '../../../harness/files/tree.ts';
 import { hashValue } from '../../../harness/hash.ts';
 import { memo } from '../../../harness/memo.ts';
@@ -8,7 +9,6 @@ import type { ImageIdentity, ImageSource } from '../../../harness/sandbox.ts';
 import { clip } from '../../../harness/text.ts';
 import { imageReferences, normalImageName } from './dockerfile.ts';
 import { statusOf } from './engine.ts';
-import { packTree } from './tar.ts';
 
 export interface ImageOptions {
   /** From an image's name to the one to use instead. `*` stands for every image. */

@@ -1,5 +1,6 @@
 import type Docker from 'dockerode';
 import { InfrastructureError, InputError, messageOf } from '../../../harness/errors.ts';
+import { hashValue } from '../../../harness/hash.ts';
 import { once } from '../../../harness/memo.ts';
 import type {
   Environment,
@@ -21,7 +22,14 @@ const CPU_PERIOD = 100_000;
 /** Removal runs behind the trials, but not so far behind that containers pile up. */
 const MAX_PENDING_REMOVALS = 8;
 
-/** A fresh container for each trial. Nothing is mounted from the host, so the engine may be anywhere. */
+/** What an accelerator needs of the engine's machine. Each is `PATH`, or `PATH:PATH_INSIDE`. */
+export interface Hardware {
+  devices?: readonly string[] | undefined;
+  /** Mounted read-only. */
+  mounts?: readonly string[] | undefined;
+}
+
+/** A fresh container for each trial. Unless the user asks, nothing is mounted, so the engine may be anywhere. */
 export class DockerSandboxes implements SandboxProvider {
   readonly kind = 'docker';
   readonly #images: Images;
@@ -30,7 +38,7 @@ export class DockerSandboxes implements SandboxProvider {
 
   constructor(
     private readonly docker: Docker,
-    options: ImageOptions,
+    private readonly options: ImageOptions & Hardware,
   ) {
     this.#images = new Images(docker, options);
   }
@@ -45,7 +53,8 @@ export class DockerSandboxes implements SandboxProvider {
 
   async identify({ image }: Environment): Promise<ImageIdentity> {
     const { hash, bases } = await this.#images.plan(image);
-    return { hash, bases };
+    const { devices, mounts } = this.options;
+    return { hash: devices || mounts ? hashValue([hash, devices, mounts]) : hash, bases };
   }
 
   async start(environment: Environment, signal?: AbortSignal): Promise<Sandbox> {
@@ -69,7 +78,7 @@ export class DockerSandboxes implements SandboxProvider {
       Env: Object.entries(environment.env).map(([name, value]) => `${name}=${value}`),
       Labels: { [OWNER_LABEL]: owner() },
       Healthcheck: { Test: ['NONE'] },
-      HostConfig: limitsOf(environment),
+      HostConfig: { ...limitsOf(environment), ...hardwareOf(this.options) },
     });
     const remove = (): Promise<void> => this.#remove(container.id);
     const sandbox = new ContainerSandbox(this.docker, container, { workdir, user, hasEntrypoint, remove });
@@ -117,6 +126,20 @@ function limitsOf({ network, cpus, memoryMb }: Environment): Docker.HostConfig {
     ...(memory && { Memory: memory, MemorySwap: memory }),
     PidsLimit: MAX_PROCESSES,
     LogConfig: { Type: 'none', Config: {} },
+  };
+}
+
+function hardwareOf({ devices = [], mounts = [] }: Hardware): Docker.HostConfig {
+  const paths = (written: string): [outside: string, inside: string] => {
+    const [outside = '', inside = outside] = written.split(':');
+    return [outside, inside];
+  };
+  return {
+    Devices: devices
+      .map(paths)
+      .map(([PathOnHost, PathInContainer]) => ({ PathOnHost, PathInContainer, CgroupPermissions: 'rw' })),
+    // Unlike a bind, a mount whose source is missing is an error and not a new empty folder.
+    Mounts: mounts.map(paths).map(([Source, Target]) => ({ Type: 'bind', Source, Target, ReadOnly: true })),
   };
 }
 

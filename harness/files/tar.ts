@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import tar from 'tar-stream';
-import { type FileTree, isFile, sizeOf, type TreeEntry } from '../../../harness/files/tree.ts';
+import { type FileTree, isFile, sizeOf, type TreeEntry } from './tree.ts';
 
 /** Fixed, so that a listing is the same in every trial, and after 1980, which zip files need. */
 const mtime = new Date('2025-01-01T00:00:00Z');

@@ -1,0 +1,208 @@
+// Reads the cached values of an .xlsx file, typed as openpyxl types them, since the scoring rules rest on that.
+import { posix } from 'node:path';
+import { strFromU8, unzipSync } from 'fflate';
+import { scanXml } from '../xml.ts';
+import { columnNumber } from './position.ts';
+
+const MAX_PART_BYTES = 256 * 2 ** 20;
+
+export type Value =
+  | { type: 'number'; number: number }
+  | { type: 'text'; text: string }
+  /** Days since 1899-12-30; for a time of day or a duration, days. */
+  | { type: 'date' | 'time' | 'duration'; days: number };
+
+export interface Cell {
+  row: number;
+  column: number;
+  value: Value | undefined;
+  formula: string | undefined;
+}
+
+/** Only cells that hold something, by `row:column`. */
+export type Sheet = Map<string, Cell>;
+
+export interface Workbook {
+  sheetNames: string[];
+  sheet(name: string): Sheet | undefined;
+}
+
+type Kind = 'number' | 'date' | 'duration';
+
+function kindOfFormat(id: number, code: string | undefined): Kind {
+  if (code === undefined)
+    return id === 46 ? 'duration' : (id >= 14 && id <= 22) || id === 45 || id === 47 ? 'date' : 'number';
+  const first = code.split(';')[0] as string;
+  if (!/(?<![_\\])[dmhys]/i.test(first.replace(/".*?"|\[(?!hh?\]|mm?\]|ss?\])[^\]]*\]/g, '')))
+    return 'number';
+  return /\[(hh?|mm?|ss?)\]/i.test(first) ? 'duration' : 'date';
+}
+
+export function readWorkbook(bytes: Uint8Array): Workbook {
+  const part = (path: string): string | undefined => {
+    const [content] = Object.values(
+      unzipSync(bytes, {
+        filter({ name, originalSize }) {
+          if (name === path && originalSize > MAX_PART_BYTES)
+            throw new Error(`${path} is larger than 256 MiB`);
+          return name === path;
+        },
+      }),
+    );
+    return content && strFromU8(content);
+  };
+  const targets = new Map<string, string>();
+  scanXml(part('xl/_rels/workbook.xml.rels') ?? '', {
+    open(name, { Id = '', Type = '', Target = '' }) {
+      const path = posix.resolve('/xl', Target).slice(1);
+      if (name === 'Relationship') targets.set(Id, path).set(posix.basename(Type), path);
+    },
+  });
+  const sheets = new Map<string, string>();
+  let epoch = 0;
+  scanXml(part('xl/workbook.xml') ?? '', {
+    open(name, attributes) {
+      const id = Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1];
+      if (name === 'sheet') sheets.set(attributes.name ?? '', targets.get(id ?? '') ?? '');
+      if (name === 'workbookPr' && ['1', 'true'].includes(attributes.date1904 ?? '')) epoch = 1462;
+    },
+  });
+  const shared = {
+    strings: readStrings(part(targets.get('sharedStrings') ?? '')),
+    kinds: readKinds(part(targets.get('styles') ?? '')),
+    epoch,
+  };
+  const read = new Map<string, Sheet | undefined>();
+  return {
+    sheetNames: [...sheets.keys()],
+    sheet(name) {
+      const xml = read.has(name) ? undefined : part(sheets.get(name) ?? '');
+      if (xml !== undefined) read.set(name, readSheet(xml, shared));
+      return read.get(name);
+    },
+  };
+}
+
+/** Joins the runs of a rich text, without its phonetic hints. */
+function richText(): { open(name: string): void; close(name: string, text: string): void; take(): string } {
+  let [joined, phonetic] = ['', false];
+  return {
+    open(name) {
+      phonetic ||= name === 'rPh';
+    },
+    close(name, text) {
+      if (name === 't' && !phonetic) joined += text;
+      phonetic &&= name !== 'rPh';
+    },
+    take() {
+      const text = joined;
+      joined = '';
+      return text;
+    },
+  };
+}
+
+function readStrings(xml: string | undefined): string[] {
+  const [strings, rich] = [[] as string[], richText()];
+  const close = (name: string, text: string): unknown =>
+    name === 'si' ? strings.push(rich.take().replaceAll('x005F_', '')) : rich.close(name, text);
+  if (xml) scanXml(xml, { open: rich.open, close });
+  return strings;
+}
+
+/** Whether each cell style shows its number as a date. */
+function readKinds(xml: string | undefined): Kind[] {
+  const [codes, kinds] = [new Map<string, string>(), [] as Kind[]];
+  let section = '';
+  if (xml) {
+    scanXml(xml, {
+      open(name, { numFmtId = '0', formatCode = '' }) {
+        if (['numFmts', 'cellStyleXfs', 'cellXfs', 'dxfs'].includes(name)) section = name;
+        if (name === 'numFmt' && section === 'numFmts') codes.set(numFmtId, formatCode);
+        if (name === 'xf' && section === 'cellXfs')
+          kinds.push(kindOfFormat(Number(numFmtId), codes.get(numFmtId)));
+      },
+    });
+  }
+  return kinds;
+}
+
+interface Shared {
+  strings: string[];
+  kinds: Kind[];
+  epoch: number;
+}
+
+function readSheet(xml: string, shared: Shared): Sheet {
+  const sheet: Sheet = new Map();
+  const rich = richText();
+  let [row, column] = [0, 0];
+  let cell: { type: string; style: number; raw: string; formula?: string } = { type: 'n', style: 0, raw: '' };
+  scanXml(xml, {
+    open(name, { r, t = 'n', s, ref }) {
+      rich.open(name);
+      if (name === 'row') [row, column] = [Number(r ?? row + 1), 0];
+      if (name === 'c')
+        [column, cell] = [
+          r ? columnNumber(r.replace(/\d+/, '')) : column + 1,
+          { type: t, style: Number(s ?? 0), raw: '' },
+        ];
+      if (name === 'mergeCell' && ref) clearMerged(sheet, ref);
+    },
+    close(name, text) {
+      rich.close(name, text);
+      if (name === 'v') cell.raw = text;
+      if (name === 'is') cell.raw = rich.take();
+      if (name === 'f') cell.formula = text;
+      if (name !== 'c' || (cell.raw === '' && cell.formula === undefined)) return;
+      sheet.set(`${row}:${column}`, {
+        row,
+        column,
+        formula: cell.formula,
+        value: valueIn(cell.type, cell.raw, shared.kinds[cell.style], shared),
+      });
+    },
+  });
+  return sheet;
+}
+
+/** A merged area shows only its first cell, whatever the others hold. */
+function clearMerged(sheet: Sheet, area: string): void {
+  const [left = 0, top = 0, right = 0, bottom = 0] = (area.match(/[A-Z]+|\d+/g) ?? []).map(
+    (piece) => Number(piece) || columnNumber(piece),
+  );
+  const hidden = ({ row, column }: Pick<Cell, 'row' | 'column'>): boolean =>
+    row >= top && row <= bottom && column >= left && column <= right && (row > top || column > left);
+  if ((bottom - top + 1) * (right - left + 1) > sheet.size) {
+    for (const [key, cell] of sheet) if (hidden(cell)) sheet.delete(key);
+    return;
+  }
+  for (let row = top; row <= bottom; row++) {
+    for (let column = left; column <= right; column++)
+      if (hidden({ row, column })) sheet.delete(`${row}:${column}`);
+  }
+}
+
+const LAST_DAY = 2_958_466;
+const FIRST_DAY = -693_593;
+
+function valueIn(
+  type: string,
+  raw: string,
+  kind: Kind = 'number',
+  { strings, epoch }: Shared,
+): Value | undefined {
+  if (raw === '') return undefined;
+  if (type === 's') return { type: 'text', text: strings[Number(raw)] ?? '' };
+  if (type === 'd')
+    return { type: 'date', days: Date.parse(raw.replace(/(T[\d:.]+)Z?$/, '$1Z')) / 86_400_000 + 25_569 };
+  if (type !== 'n' && type !== 'b') return { type: 'text', text: raw };
+  const number = Number(raw);
+  if (type === 'b' || kind === 'number') return { type: 'number', number };
+  const days = Math.round(number * 86_400_000) / 86_400_000;
+  if (kind === 'duration') return { type: 'duration', days };
+  if (days >= 0 && days < 1) return { type: 'time', days };
+  if (days >= LAST_DAY || days < FIRST_DAY) return { type: 'text', text: '#VALUE!' };
+  // Excel counts a 29 February 1900 that never was.
+  return { type: 'date', days: days + epoch + Number(epoch === 0 && days > 0 && days < 60) };
+}

@@ -1,0 +1,55 @@
+import Type, { type Static } from 'typebox';
+import { isMap, type Pair, parseDocument, visit } from 'yaml';
+import { check } from '../../../harness/schema.ts';
+
+const optionalText = Type.Optional(Type.Union([Type.String(), Type.Null()]));
+const Check = Type.Object({
+  method: Type.String(),
+  enabled: Type.Boolean({ default: true }),
+  params: Type.Object(
+    {
+      build_command: Type.Optional(Type.String()),
+      expected_exit_code: Type.Integer({ default: 0 }),
+      min_pass_rate: Type.Number({ default: 1 }),
+      timeout: Type.Number({ default: 600 }),
+    },
+    { default: {} },
+  ),
+});
+export type Check = Static<typeof Check>;
+
+const Skill = Type.Object({
+  id: Type.String({ pattern: '^[\\w-]+$' }),
+  repo: Type.Object({ url: optionalText, commit: optionalText }, { default: {} }),
+  evaluation: Type.Optional(Type.Array(Check)),
+  environment: Type.Object({
+    base_image: Type.String({ pattern: '^\\S+$' }),
+    evaluation: Type.Optional(Type.Array(Check)),
+    limits: Type.Object(
+      {
+        cpus: Type.Union([Type.String({ pattern: '^[\\d.]+$' }), Type.Number()], { default: 4 }),
+        memory: Type.String({ pattern: '^[\\d.]+[gGmM]$', default: '16g' }),
+        total_timeout_sec: Type.Number({ default: 1800 }),
+      },
+      { default: {} },
+    ),
+  }),
+});
+export type SkillConfig = Static<typeof Skill>;
+
+/** Every entry has the key `limits` twice. Both are meant, so a repeated key's maps are merged. */
+export function readConfig(text: string): SkillConfig[] {
+  const document = parseDocument(text, { uniqueKeys: false });
+  if (document.errors[0]) throw new Error(document.errors[0].message.replace(/:?\n.*/s, ''));
+  visit(document, {
+    Map(_, { items }) {
+      const earlier = new Map<string, Pair>();
+      for (const pair of items) {
+        const twin = earlier.get(String(pair.key))?.value;
+        if (isMap(twin) && isMap(pair.value)) pair.value.items.unshift(...twin.items);
+        earlier.set(String(pair.key), pair);
+      }
+    },
+  });
+  return check(Type.Object({ skills: Type.Array(Skill) }), document.toJS()).skills;
+}
