@@ -67,7 +67,7 @@ function chainOf(
   const { id, name, score, failing, passing, occurrences } = action;
   return {
     action: { id, name, score, failing, passing },
-    tasks: [...new Set(occurrences.map(({ trial }) => trial.task.id))],
+    tasks: [...new Set(occurrences.map(({ trial }) => trial.task.id))].sort(),
     filesRead: proposal?.site.filesRead ?? [],
     locations: proposal?.site.locations ?? [],
     edits: proposal?.edits ?? [],

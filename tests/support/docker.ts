@@ -8,8 +8,8 @@ export const BASE_IMAGE = 'skillarena-test-base';
 export const IN_DOCKER = ['--sandbox', 'docker', '--image-override', `*=${BASE_IMAGE}`];
 export const docker = new Docker();
 
-export function dockerSandboxes(overrides = {}) {
-  return new DockerSandboxes(docker, { overrides, notify() {} });
+export function dockerSandboxes(overrides = {}, hardware = {}) {
+  return new DockerSandboxes(docker, { overrides, ...hardware, notify() {} });
 }
 
 /** Test files run side by side, so each looks only at the containers of one process. */

@@ -1,5 +1,6 @@
 import { execSync } from 'node:child_process';
 import { connect } from '../../adapters/sandboxes/docker/engine.ts';
+import { hasData } from './shared-data.ts';
 
 async function whyNoDocker() {
   const docker = await connect();
@@ -20,5 +21,9 @@ export default async function setup({ provide }) {
   const reason = await whyNoDocker();
   if (reason && process.env.CI === 'true') throw new Error(`CI needs Docker, but ${reason}`);
   if (reason) console.warn(`Skipping the Docker tests: ${reason}`);
+  if (!hasData)
+    console.warn(
+      'Skipping the tests on real SpreadsheetBench and TABVERSE data: set SKILLARENA_TEST_DATA (see CONTRIBUTING.md)',
+    );
   provide('hasDocker', !reason);
 }

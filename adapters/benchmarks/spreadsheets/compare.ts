@@ -84,3 +84,15 @@ export function compare(gold: Workbook, output: Workbook, ranges: readonly Range
   }
   return comparison;
 }
+
+/** Whether two workbooks have the same formulas and constants everywhere and, if asked, the same highlighting. */
+export function sameCells(a: Workbook, b: Workbook, alsoLooks: boolean): boolean {
+  const describe = (cell: Cell | undefined): string =>
+    `${cell?.formula ?? `${cell?.value?.type} ${comparable(cell?.value)}`} ${alsoLooks && cell?.look}`;
+  return [...new Set([...a.sheetNames, ...b.sheetNames])].every((name) => {
+    const [first, second] = [a.sheet(name) ?? new Map(), b.sheet(name) ?? new Map()];
+    return [...first.keys(), ...second.keys()].every(
+      (key) => describe(first.get(key)) === describe(second.get(key)),
+    );
+  });
+}

@@ -3,7 +3,7 @@ import { InfrastructureError, messageOf } from '../../../harness/errors.ts';
 import { bytesOf, isFile, treeOf } from '../../../harness/files/tree.ts';
 import type { Grade, Scoring, Work } from '../../../harness/task.ts';
 import { truncate } from '../../../harness/text.ts';
-import { compare, type Mismatch, showValue } from './compare.ts';
+import { compare, type Mismatch, sameCells, showValue } from './compare.ts';
 import { parsePosition, type Range } from './position.ts';
 import { readWorkbook, type Value, type Workbook } from './workbook.ts';
 
@@ -17,6 +17,7 @@ export const caseFile = (index: number): string => `${index + 1}.xlsx`;
 export interface Answer {
   /** The path of each case's gold workbook. */
   golds: readonly string[];
+  inputs: readonly string[];
   position: string;
   sheets: string | undefined;
   scoring: Scoring;
@@ -36,13 +37,33 @@ export async function judgeCases(answer: Answer, work: Work): Promise<(Mismatch[
   for (const [index, path] of answer.golds.entries()) {
     const output = outputs.get(caseFile(index));
     const gold = readWorkbook(await readFile(path));
-    verdicts.push(
-      isFile(output)
-        ? await judge(gold, await bytesOf(output), ranges, answer.scoring, work)
-        : 'no output workbook was written',
-    );
+    const bytes = isFile(output) ? await bytesOf(output) : undefined;
+    const verdict = bytes
+      ? await judge(gold, bytes, ranges, answer.scoring, work)
+      : 'no output workbook was written';
+    const passes = bytes && verdict.length === 0 && answer.scoring === 'default';
+    const idle =
+      passes &&
+      isUntouched(
+        readWorkbook(bytes),
+        readWorkbook(await readFile(answer.inputs[index] as string)),
+        gold,
+        ranges,
+      );
+    verdicts.push(idle ? 'the workbook was handed back unchanged' : verdict);
   }
   return verdicts;
+}
+
+/**
+ * Two inputs would pass as they are. LibreOffice forgives a formula that fails in Excel (54196), and one task
+ * asks only for highlighting, so that its gold has the input's values (73-45).
+ */
+function isUntouched(output: Workbook, input: Workbook, gold: Workbook, ranges: readonly Range[]): boolean {
+  const hasRightValues = (workbook: Workbook): boolean =>
+    compare(gold, workbook, ranges).mismatches.length === 0;
+  if (hasRightValues(input)) return sameCells(output, input, true);
+  return !hasRightValues(output) && sameCells(output, input, false);
 }
 
 async function judge(

@@ -120,9 +120,10 @@ async function taskOf(
   const [first] = cases;
   if (!first || (scoring === 'default' && golds.length < cases.length))
     throw new InputError('an input or gold workbook is missing');
-  const answer = { golds, position: item.answer_position, sheets: item.answer_sheet, scoring };
+  const inputs = cases.map(({ input }) => input);
+  const answer = { golds, inputs, position: item.answer_position, sheets: item.answer_sheet, scoring };
   if (scoring === 'default') parsePosition(answer.position, answer.sheets, scoring);
-  const [inputFiles, goldFiles] = [asCases(cases.map(({ input }) => input)), asCases(golds)];
+  const [inputFiles, goldFiles] = [asCases(inputs), asCases(golds)];
   const instruction = [
     item.instruction.trim(),
     `Kind of task: ${item.instruction_type}\nAnswer position: ${item.answer_position.trim()}${item.answer_sheet ? `\nAnswer sheet: ${item.answer_sheet}` : ''}`,
@@ -148,7 +149,7 @@ async function taskOf(
     agent: { timeoutSec: 600, keepProcesses: [] },
     episode,
     grader: {
-      hash: hashValue([{ ...answer, golds: await hashTree(goldFiles) }, 'spreadsheet 1']),
+      hash: hashValue([{ ...answer, inputs: undefined, golds: await hashTree(goldFiles) }, 'spreadsheet 1']),
       grade: (work) => gradeSpreadsheet(answer, work),
     },
     solution: handIn(goldFiles),

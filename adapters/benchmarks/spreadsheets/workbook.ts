@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { strFromU8, unzipSync } from 'fflate';
 import { scanXml } from '../xml.ts';
 import { columnNumber } from './position.ts';
+import { readStyles, type Style } from './styles.ts';
 
 const MAX_PART_BYTES = 256 * 2 ** 20;
 
@@ -17,6 +18,7 @@ export interface Cell {
   column: number;
   value: Value | undefined;
   formula: string | undefined;
+  look: string;
 }
 
 /** Only cells that hold something, by `row:column`. */
@@ -25,17 +27,6 @@ export type Sheet = Map<string, Cell>;
 export interface Workbook {
   sheetNames: string[];
   sheet(name: string): Sheet | undefined;
-}
-
-type Kind = 'number' | 'date' | 'duration';
-
-function kindOfFormat(id: number, code: string | undefined): Kind {
-  if (code === undefined)
-    return id === 46 ? 'duration' : (id >= 14 && id <= 22) || id === 45 || id === 47 ? 'date' : 'number';
-  const first = code.split(';')[0] as string;
-  if (!/(?<![_\\])[dmhys]/i.test(first.replace(/".*?"|\[(?!hh?\]|mm?\]|ss?\])[^\]]*\]/g, '')))
-    return 'number';
-  return /\[(hh?|mm?|ss?)\]/i.test(first) ? 'duration' : 'date';
 }
 
 export function readWorkbook(bytes: Uint8Array): Workbook {
@@ -69,7 +60,7 @@ export function readWorkbook(bytes: Uint8Array): Workbook {
   });
   const shared = {
     strings: readStrings(part(targets.get('sharedStrings') ?? '')),
-    kinds: readKinds(part(targets.get('styles') ?? '')),
+    styles: readStyles(part(targets.get('styles') ?? '')),
     epoch,
   };
   const read = new Map<string, Sheet | undefined>();
@@ -110,26 +101,9 @@ function readStrings(xml: string | undefined): string[] {
   return strings;
 }
 
-/** Whether each cell style shows its number as a date. */
-function readKinds(xml: string | undefined): Kind[] {
-  const [codes, kinds] = [new Map<string, string>(), [] as Kind[]];
-  let section = '';
-  if (xml) {
-    scanXml(xml, {
-      open(name, { numFmtId = '0', formatCode = '' }) {
-        if (['numFmts', 'cellStyleXfs', 'cellXfs', 'dxfs'].includes(name)) section = name;
-        if (name === 'numFmt' && section === 'numFmts') codes.set(numFmtId, formatCode);
-        if (name === 'xf' && section === 'cellXfs')
-          kinds.push(kindOfFormat(Number(numFmtId), codes.get(numFmtId)));
-      },
-    });
-  }
-  return kinds;
-}
-
 interface Shared {
   strings: string[];
-  kinds: Kind[];
+  styles: Style[];
   epoch: number;
 }
 
@@ -137,7 +111,11 @@ function readSheet(xml: string, shared: Shared): Sheet {
   const sheet: Sheet = new Map();
   const rich = richText();
   let [row, column] = [0, 0];
-  let cell: { type: string; style: number; raw: string; formula?: string } = { type: 'n', style: 0, raw: '' };
+  let cell: { type: string; style: number; raw: string; formula?: string; partlyStyled?: boolean } = {
+    type: 'n',
+    style: 0,
+    raw: '',
+  };
   scanXml(xml, {
     open(name, { r, t = 'n', s, ref }) {
       rich.open(name);
@@ -147,6 +125,7 @@ function readSheet(xml: string, shared: Shared): Sheet {
           r ? columnNumber(r.replace(/\d+/, '')) : column + 1,
           { type: t, style: Number(s ?? 0), raw: '' },
         ];
+      if (name === 'rPr') cell.partlyStyled = true;
       if (name === 'mergeCell' && ref) clearMerged(sheet, ref);
     },
     close(name, text) {
@@ -159,7 +138,8 @@ function readSheet(xml: string, shared: Shared): Sheet {
         row,
         column,
         formula: cell.formula,
-        value: valueIn(cell.type, cell.raw, shared.kinds[cell.style], shared),
+        look: `${shared.styles[cell.style]?.look}${cell.partlyStyled ? ' in parts' : ''}`,
+        value: valueIn(cell.type, cell.raw, shared.styles[cell.style]?.kind, shared),
       });
     },
   });
@@ -189,7 +169,7 @@ const FIRST_DAY = -693_593;
 function valueIn(
   type: string,
   raw: string,
-  kind: Kind = 'number',
+  kind: Style['kind'] = 'number',
   { strings, epoch }: Shared,
 ): Value | undefined {
   if (raw === '') return undefined;

@@ -1,0 +1,174 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import {
+  choice,
+  exact,
+  extractAnswer,
+  officeqa,
+  searchqa,
+  tableList,
+  tableValue,
+  tokenF1,
+} from '../../adapters/benchmarks/questions/scorers.ts';
+import { fitContext } from '../../adapters/benchmarks/questions/searchqa.ts';
+import { open, rewardFor } from '../support/benchmark.ts';
+import { scratch } from '../support/files.ts';
+import { DATA, hasData } from '../support/shared-data.ts';
+
+describe('scorers', () => {
+  test('take the last tagged answer, or the last line', () => {
+    expect(
+      ['<answer>a</answer> no, <ANSWER>\nb\nc </Answer> bye', 'one\n two \n\n', '<answer>cut', ''].map(
+        extractAnswer,
+      ),
+    ).toEqual(['b\nc', 'two', '<answer>cut', '']);
+  });
+
+  const options = new Map([
+    ['A', 'First one'],
+    ['B', 'Second one'],
+  ]);
+  const scorers = {
+    ...{ exact, searchqa, officeqa },
+    ...Object.fromEntries(
+      ['default', 'reference'].flatMap((scoring) => [
+        [`choice ${scoring}`, choice(options, scoring)],
+        [`value ${scoring}`, tableValue(scoring)],
+        [`list ${scoring}`, tableList(scoring)],
+      ]),
+    ),
+  };
+
+  test.each([
+    ['exact', ['Paris'], [' paris. '], ['Paris, France']],
+    ['exact', ['3.50'], ['3.5'], ['35', '-3.5', '3.05']],
+    ['exact', ['100'], ['100.0'], ['1', '10']],
+    ['searchqa', ['The Beatles', 'Lei & Lee'], ['beatles!', 'lei lee'], ['beatle', 'lei and lee']],
+    ['officeqa', ['1,234.5 million'], ['$1234.5', '1,234.5 nominal dollars'], ['1234.50', '1234.5%']],
+    ['officeqa', ['[1, 2]'], ['1 2'], ['[1,2]']],
+    ['choice reference', ['B'], ['b.', 'second ONE', 'B) because'], ['(B)', 'A', '']],
+    ['choice default', ['B'], ['(B)', '**B**'], ['A', 'Both']],
+    ['value reference', ['4'], ['4', '4 goals', '4.5', '<think>3</think> 4'], ['44', '']],
+    ['value default', ['4'], ['4', '4 goals', '4.', '4.0'], ['4.5', '4,000', '4-1', '44', '']],
+    ['value reference', ['error rate'], [], ['error rate']],
+    ['list reference', ['b', 'a', 'a'], ['A; b\na'], ['a, b', 'a, a, b, c']],
+    ['list reference', ['x, y', 'z'], [], ['x, y, z']],
+    ['list default', ['x, y', 'z'], ['z; x, y'], ['x, z']],
+  ])('%s with %j', (name, golds, right, wrong) => {
+    expect([...right, ...wrong].filter((answer) => scorers[name](answer, golds).hard)).toEqual(right);
+  });
+
+  test('token F1 counts repeats', () => expect(tokenF1('a a b', 'a c')).toBeCloseTo(0.4, 12));
+});
+
+test("SearchQA's context keeps whole documents", () => {
+  const document = `[DOC] ${'x'.repeat(2494)}`;
+  expect([fitContext(document.repeat(3)), fitContext(`[DOC]${'x'.repeat(7000)}[DOC]`).length]).toEqual([
+    document.repeat(2),
+    6000,
+  ]);
+});
+
+test('LiveMath adds the right option, spreads it evenly, and keeps the theorem from the agent', async () => {
+  const item = (no) => ({
+    ...{ no, month: '202511', theorem: 'hidden theorem', sketch: 'hidden sketch' },
+    mcq: {
+      question: 'Which?',
+      correct_choice: { label: 'A', text: 'right' },
+      choices: [...'BCDE'].map((label) => ({ label, text: `wrong ${label}` })),
+    },
+  });
+  const folder = scratch({
+    'data/202511/qa_202511_final.json': JSON.stringify(Array.from({ length: 20 }, (_, index) => item(index))),
+  });
+  const { tasks } = await open(`livemath:${folder}`);
+  const labels = tasks.map(({ instruction }) => /^(\w)\. right$/m.exec(instruction)[1]);
+  expect(labels.toSorted().join('')).toBe('AAAABBBBCCCCDDDDEEEE');
+  expect([tasks[3].name, await rewardFor(tasks[3], `<answer>${labels[3]}</answer>`)]).toEqual([
+    '202511:3',
+    1,
+  ]);
+  expect(JSON.stringify([tasks[0].instruction, tasks[0].episode])).not.toContain('hidden');
+  expect((await tasks[0].grader.grade({ reply: 'Z' })).feedback).toContain('hidden sketch');
+});
+
+test.skipIf(!hasData)(
+  'TABVERSE: every item passes on its own label, but under reference scoring lists with a comma do not',
+  async () => {
+    const failing = async (scoring) => {
+      const { tasks } = await open(`tabverse:${join(DATA, 'tabverse')}`, { scoring });
+      const rewards = await Promise.all(tasks.map((task) => rewardFor(task, task.solution.reply)));
+      expect(tasks).toHaveLength(350);
+      return tasks.filter((_, index) => rewards[index] === 0).map(({ name }) => Number(name));
+    };
+    expect(await failing('default')).toEqual([]);
+    expect(await failing('reference')).toEqual([450, 452, 456, 458, 460, 468, 470, 478, 482]);
+  },
+);
+
+describe('qa:FILE', () => {
+  const digest = async (name, text) =>
+    (await open(`qa:${join(scratch({ [name]: text }), name)}`)).tasks.map(
+      ({ id, instruction, hash, grader }) => [id, instruction, hash, grader.hash],
+    );
+  const CLEAN = 'question,answer\n"Café, or tea?",café\n"Two\nlines",007\n';
+
+  test.each([
+    [
+      'as Excel saves it in Europe',
+      'a.csv',
+      '\ufeffQuestion;ANSWER \r\nCafé, or tea?;café\r\n;\r\n\r\n"Two\r\nlines";007\r\n;\r\n',
+    ],
+    [
+      'with a title, sep= and unused columns',
+      'A.CSV',
+      'sep=;\nMy quiz;;\n\n;Notes;Answer;Question;\n;x;café;Café, or tea?;\n;;007;"Two\nlines";\n',
+    ],
+    ['with spaces after commas', 'a.csv', '"question", "answer"\n"Café, or tea?", café\n"Two\nlines", 007'],
+    ['with tabs', 'a.tsv', 'question\tanswer\nCafé, or tea?\tcafé\n"Two\nlines"\t007\n'.normalize('NFD')],
+    [
+      'as JSON',
+      'a.json',
+      '[{"Question": "Café, or tea?", "answers": ["café"]}, {"question": "Two\\nlines", "answer": "007"}]',
+    ],
+    [
+      'as JSON Lines',
+      'a.jsonl',
+      '{"question": "Café, or tea?", "answer": "café"}\r\n\r\n{"question": "Two\\nlines", "answer": "007"}',
+    ],
+  ])('%s gives the same tasks', async (_, name, text) =>
+    expect(await digest(name, text)).toEqual(await digest('a.csv', CLEAN)),
+  );
+
+  test.each([
+    ['a.csv', 'prompt,reply\na,b', 'no header line'],
+    ['a.csv', 'question,answer\na,b\nTea, or coffee?,tea', 'line 3 has a cell under no heading'],
+    ['a.csv', 'Title\nquestion,answer\n\na,', 'line 4 has no answer'],
+    ['a.csv', 'id,question,answer\n1,a,b\n1,c,d', 'the id "1" is used twice'],
+    ['a.csv', 'question,answer\n', 'no question'],
+    ['a.csv', Buffer.from('question,answer\ncaf\xe9,x', 'latin1'), 'utf-8'],
+    ['a.jsonl', '{"question": "a", "answer": "b"}\n{', 'line 2'],
+    ['a.xlsx', '', 'save as CSV'],
+  ])('%s holding %j is refused: %s', (name, text, cause) =>
+    expect(digest(name, text)).rejects.toThrow(cause),
+  );
+
+  test('takes ids, families, context, several answers and a scorer', async () => {
+    const file = join(
+      scratch({
+        'a.csv': 'id,family,context,question,answer,answer 2\nq7,geo,Some text.,Where?,The Hague,Den Haag\n',
+      }),
+      'a.csv',
+    );
+    const [[task], [lenient]] = [
+      (await open(`qa:${file}`)).tasks,
+      (await open(`qa:${file}`, { 'benchmark-option': 'scorer=searchqa' })).tasks,
+    ];
+    expect([task.id, task.instruction]).toEqual(['geo/q7', 'Some text.\n\nQuestion: Where?']);
+    expect([
+      await rewardFor(task, 'den haag'),
+      await rewardFor(task, 'Hague'),
+      await rewardFor(lenient, 'Hague'),
+    ]).toEqual([1, 0, 1]);
+  });
+});
