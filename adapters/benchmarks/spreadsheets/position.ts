@@ -25,7 +25,7 @@ export function cellName(row: number, column: number): string {
 }
 
 const unquoted = (text: string): string => text.trim().replace(/^['"]+|['"]+$/g, '');
-const AREA = /^\$?([A-Z]{1,3})?\$?(\d+)?(?::\$?([A-Z]{1,3})?\$?(\d+)?)?$/i;
+const AREA = /^(?=.*\w)\$?([A-Z]{1,3})?\$?([1-9]\d*)?(?::\$?([A-Z]{1,3})?\$?([1-9]\d*)?)?$/i;
 
 /** Throws if the position cannot be read. `sheets` is the task's `answer_sheet`. */
 export function parsePosition(position: string, sheets: string | undefined, scoring: Scoring): Range[] {
