@@ -1,6 +1,7 @@
 import type { TrialRecord, VersionRecord } from '../harness/store/records.ts';
+import { attemptsOf, passed } from './attempts.ts';
 import type { RunResults } from './results.ts';
-import { mean } from './statistics.ts';
+import { mean } from './statistics/inference.ts';
 
 /** One scored attempt. */
 export interface TrialRow {
@@ -11,18 +12,18 @@ export interface TrialRow {
   repeat: number;
   status: TrialRecord['status'];
   reward: number | null;
-  turns: number;
+  turns: number | null;
   input_tokens: number | null;
   cached_tokens: number | null;
   cache_write_tokens: number | null;
   output_tokens: number | null;
   cost_usd: number | null;
-  duration_s: number;
+  duration_s: number | null;
   used_skill: boolean | null;
   library: string;
   error: string | null;
   pass_rate: number | null;
-  ending: TrialRecord['ending'];
+  ending: string | null;
   simulated: boolean;
   trial: string;
 }
@@ -30,34 +31,29 @@ export interface TrialRow {
 export function trialRows(results: RunResults): TrialRow[] {
   return results.methods.flatMap((method) => {
     const simulated = results.simulated(method);
-    return results.lineages(method).flatMap(({ seed, record }) =>
-      (record?.attempts ?? []).map(({ task, repeat, trial: key }): TrialRow => {
-        const trial = results.trial(key);
-        return {
-          method: method.label,
-          family: results.task(task).family,
-          task: results.task(task).name,
-          seed,
-          repeat,
-          status: trial.status,
-          reward: trial.reward,
-          turns: trial.turns,
-          input_tokens: trial.tokens?.input ?? null,
-          cached_tokens: trial.tokens?.cacheRead ?? null,
-          cache_write_tokens: trial.tokens?.cacheWrite ?? null,
-          output_tokens: trial.tokens?.output ?? null,
-          cost_usd: trial.costUsd,
-          duration_s: trial.durationSec,
-          used_skill: trial.usedSkill,
-          library: trial.library,
-          error: trial.error,
-          pass_rate: trial.soft === null ? null : trial.soft * 100,
-          ending: trial.ending,
-          simulated,
-          trial: key,
-        };
-      }),
-    );
+    return attemptsOf(results, method).map((attempt) => ({
+      method: method.label,
+      family: results.task(attempt.task).family,
+      task: results.task(attempt.task).name,
+      seed: attempt.seed,
+      repeat: attempt.repeat,
+      status: attempt.status,
+      reward: attempt.reward,
+      turns: attempt.turns,
+      input_tokens: attempt.tokens?.input ?? null,
+      cached_tokens: attempt.tokens?.cacheRead ?? null,
+      cache_write_tokens: attempt.tokens?.cacheWrite ?? null,
+      output_tokens: attempt.tokens?.output ?? null,
+      cost_usd: attempt.costUsd,
+      duration_s: attempt.durationSec,
+      used_skill: attempt.usedSkill,
+      library: attempt.library,
+      error: attempt.error,
+      pass_rate: attempt.soft === null ? null : attempt.soft * 100,
+      ending: attempt.ending,
+      simulated,
+      trial: attempt.key,
+    }));
   });
 }
 
@@ -69,7 +65,7 @@ export interface VersionRow
   seed: number;
   version: number;
   final: boolean;
-  n_skills: number;
+  n_skills: number | null;
   validated: number;
   validation_score: number | null;
   gained: string[] | null;
@@ -77,38 +73,44 @@ export interface VersionRow
   simulated: boolean;
 }
 
+export type VersionFacts = Pick<VersionRow, 'validated' | 'validation_score' | 'gained' | 'lost'>;
+
+export function versionFacts(results: RunResults, version: VersionRecord): VersionFacts {
+  const outcomes = (keys: readonly string[]): Map<string, number> =>
+    new Map(keys.map((key) => [results.trial(key).task, passed(results.trial(key))]));
+  const [own, parents] = [outcomes(version.validation), outcomes(version.parentValidation)];
+  const turned = (to: number): string[] | null =>
+    parents.size === 0
+      ? null
+      : [...own.keys()].filter((task) => own.get(task) === to && parents.get(task) === 1 - to);
+  return {
+    validated: own.size,
+    validation_score: mean([...own.values()].map((value) => value * 100)),
+    gained: turned(1),
+    lost: turned(0),
+  };
+}
+
 export function versionRows(results: RunResults): VersionRow[] {
-  const outcomes = (keys: readonly string[]): Map<string, boolean> =>
-    new Map(keys.map((key) => results.trial(key)).map(({ task, status }) => [task, status === 'passed']));
   return results.methods.flatMap((method) => {
     const simulated = results.simulated(method);
     return results.lineages(method).flatMap(({ seed, group, record }) =>
-      (record?.versions ?? []).map((version): VersionRow => {
-        const [own, parents] = [outcomes(version.validation), outcomes(version.parentValidation)];
-        const turned = (to: boolean): string[] | null =>
-          parents.size === 0
-            ? null
-            : [...own.keys()].filter((task) => own.get(task) === to && parents.get(task) === !to);
-        return {
-          method: method.label,
-          group: group.name,
-          seed,
-          version: version.id,
-          parent: version.parent,
-          step: version.step,
-          role: version.role,
-          verdict: version.verdict,
-          final: record?.deployed.at(-1)?.version === version.id,
-          n_skills: results.skills(version.library).length,
-          validated: own.size,
-          validation_score: mean([...own.values()].map((passed) => (passed ? 100 : 0))),
-          gained: turned(true),
-          lost: turned(false),
-          library: version.library,
-          note: version.note,
-          simulated,
-        };
-      }),
+      (record?.versions ?? []).map((version) => ({
+        method: method.label,
+        group: group.name,
+        seed,
+        version: version.id,
+        parent: version.parent,
+        step: version.step,
+        role: version.role,
+        verdict: version.verdict,
+        final: record?.deployed.at(-1)?.version === version.id,
+        n_skills: results.skills(version.library)?.length ?? null,
+        ...versionFacts(results, version),
+        library: version.library,
+        note: version.note,
+        simulated,
+      })),
     );
   });
 }

@@ -1,20 +1,14 @@
 import { InputError } from '../harness/errors.ts';
-import { skillOf } from '../harness/library/skill.ts';
 import { memo } from '../harness/memo.ts';
-import { costOf, totalUsage, type Usage } from '../harness/models/usage.ts';
-import { lineageKey, RunReader } from '../harness/store/reader.ts';
-import type { Group, LineageRecord, MethodRecord, RunRecord, TrialRecord } from '../harness/store/records.ts';
-
-/** What tables need of a trial. A large run's full records would not fit in memory. */
-export interface TrialFacts
-  extends Pick<TrialRecord, 'key' | 'status' | 'reward' | 'soft' | 'ending' | 'error' | 'durationSec'> {
-  task: string;
-  library: string;
-  turns: number;
-  tokens: Usage | null;
-  costUsd: number | null;
-  usedSkill: boolean | null;
-}
+import { lineageKey } from '../harness/store/reader.ts';
+import type {
+  Group,
+  LineageRecord,
+  MethodRecord,
+  RunRecord,
+  VersionRecord,
+} from '../harness/store/records.ts';
+import type { Source, TrialFacts } from './sources/source.ts';
 
 export interface LineageResult {
   seed: number;
@@ -23,26 +17,28 @@ export interface LineageResult {
   record: LineageRecord | undefined;
 }
 
-/** The part of a run to report; by default, all that its folder holds. */
+/** The part of a run to report; by default, all that it holds. */
 export interface Scope {
   methods?: readonly string[];
   seeds?: readonly number[];
 }
 
+export type Origin = 'measured' | 'imported' | 'simulated';
+
 /** A stored run, opened for reports. */
 export class RunResults {
-  readonly reader: RunReader;
   readonly run: RunRecord;
   readonly methods: readonly MethodRecord[];
   readonly #tasks: Map<string, RunRecord['conditions']['tasks'][number]>;
   readonly #lineages = new Map<string, LineageResult[]>();
   readonly #trials = new Map<string, TrialFacts>();
-  readonly #skills = new Map<string, string[]>();
+  readonly #skills = new Map<string, string[] | undefined>();
 
-  constructor(folder: string, { methods, seeds }: Scope = {}) {
-    this.reader = new RunReader(folder);
-    const run = this.reader.run();
-    if (!run) throw new InputError(`${folder} is not a run folder: it has no run.json`);
+  constructor(
+    readonly source: Source,
+    { methods, seeds }: Scope = {},
+  ) {
+    const { run } = source;
     this.run = run;
     this.#tasks = new Map(run.conditions.tasks.map((task) => [task.id, task]));
     const asked =
@@ -55,7 +51,7 @@ export class RunResults {
 
   task(id: string): { family: string; name: string } {
     const task = this.#tasks.get(id);
-    if (!task) throw new InputError(`${this.reader.folder}: run.json does not list the task ${id}`);
+    if (!task) throw new InputError(`${this.source.name} does not list the task ${id}`);
     return task;
   }
 
@@ -65,43 +61,18 @@ export class RunResults {
         this.run.conditions.groups.map((group) => ({
           seed,
           group,
-          record: this.reader.find('lineages', lineageKey(method, seed, group.name)),
+          record: this.source.lineage(lineageKey(method, seed, group.name)),
         })),
       ),
     );
   }
 
   trial(key: string): TrialFacts {
-    return memo(this.#trials, key, () => {
-      const { status, reward, soft, ending, error, durationSec, inputs, calls, skillFilesRead } =
-        this.reader.get('trials', key);
-      return {
-        key,
-        status,
-        reward,
-        soft,
-        ending,
-        error,
-        durationSec,
-        task: inputs.task,
-        library: inputs.library,
-        turns: calls.length,
-        tokens: totalUsage(calls),
-        costUsd: costOf(calls, this.run.prices.agent),
-        // A skill that is put in the prompt is never read, so nothing shows whether it was used.
-        usedSkill: inputs.delivery === 'prompt' ? null : skillFilesRead.length > 0,
-      };
-    });
+    return memo(this.#trials, key, () => this.source.trial(key));
   }
 
-  callCost(key: string): number | null {
-    return costOf(this.reader.get('calls', key).calls, this.run.prices.optimizer);
-  }
-
-  skills(library: string): string[] {
-    return memo(this.#skills, library, () =>
-      Object.keys(this.reader.get('libraries', library).files).flatMap((path) => skillOf(path) ?? []),
-    );
+  skills(library: string): string[] | undefined {
+    return memo(this.#skills, library, () => this.source.skills(library));
   }
 
   /** Whether a simulated model had any hand in this method's results. */
@@ -110,12 +81,23 @@ export class RunResults {
     const optimised = this.lineages(method).some(({ record }) => record && record.evolution.calls.length > 0);
     return (model?.simulated ?? false) || (optimised && optimizer.simulated);
   }
+
+  origin(method: MethodRecord): Origin {
+    return this.simulated(method) ? 'simulated' : this.source.imported ? 'imported' : 'measured';
+  }
 }
 
-const ROOT_VERSION = 1;
+export function versionIn({ versions }: LineageRecord, id: number): VersionRecord {
+  const version = versions[id - 1];
+  if (version?.id !== id) throw new InputError(`a lineage refers to version ${id}, which it does not hold`);
+  return version;
+}
 
-/** The hashes of the libraries that a lineage deployed, from its root to its final one. */
-export function deployedLibraries({ deployed, versions }: LineageRecord): string[] {
-  const libraries = new Map(versions.map(({ id, library }) => [id, library]));
-  return [ROOT_VERSION, ...deployed.map(({ version }) => version)].map((id) => libraries.get(id) as string);
+export function finalVersion(record: LineageRecord): VersionRecord {
+  return versionIn(record, record.deployed.at(-1)?.version ?? 1);
+}
+
+/** The version that was in use once `step` had ended. */
+export function deployedAfter(record: LineageRecord, step: number): VersionRecord {
+  return versionIn(record, record.deployed.findLast((change) => change.step <= step)?.version ?? 1);
 }

@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
-import { dollars } from '../../reports/columns.ts';
-import { oneLine } from '../../reports/formats.ts';
+import { dollars } from '../../reports/tables/columns.ts';
+import { oneLine } from '../../reports/tables/formats.ts';
 import type { RunEvent } from '../run/events.ts';
 import type { Spend } from '../store/ledger.ts';
 import { plural } from '../text.ts';

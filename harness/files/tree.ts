@@ -58,7 +58,16 @@ export async function textAt(tree: FileTree, path: string): Promise<string | und
   return isFile(entry) ? located(path, async () => decodeText(await bytesOf(entry))) : undefined;
 }
 
-export async function hashTree(tree: FileTree): Promise<string> {
+const hashes = new WeakMap<FileTree, Promise<string>>();
+
+/** Remembered for each tree, because a build context can be large and several parts of a key cover it. */
+export function hashTree(tree: FileTree): Promise<string> {
+  const hash = hashes.get(tree) ?? hashEntries(tree);
+  hashes.set(tree, hash);
+  return hash;
+}
+
+async function hashEntries(tree: FileTree): Promise<string> {
   const entries: unknown[] = [];
   for (const [path, entry] of [...tree].sort(([a], [b]) => byCodeUnit(a, b))) {
     entries.push([path, isFile(entry) ? [await hashFile(entry), entry.executable] : entry]);

@@ -1,19 +1,28 @@
 import { join } from 'node:path';
 import { InputError } from '../errors.ts';
+import { hashTree } from '../files/tree.ts';
 import { hashValue } from '../hash.ts';
 import type { Plan } from '../protocols/protocol.ts';
-import type { ImageIdentity } from '../sandbox.ts';
+import type { ImageIdentity, ImageSource } from '../sandbox.ts';
 import { type Conditions, FORMAT, type MethodRecord, type Role, type RunRecord } from '../store/records.ts';
 import type { Task } from '../task.ts';
 import { hashLimits } from '../trial/key.ts';
 import { version } from '../version.ts';
 import type { Experiment } from './experiment.ts';
 
-export function conditionsOf(
+export async function conditionsOf(
   experiment: Experiment,
   plan: Plan,
   images: ReadonlyMap<string, ImageIdentity>,
-): Conditions {
+): Promise<Conditions> {
+  const recipes = new Map<ImageSource, string>();
+  for (const { image } of experiment.tasks.map((task) => task.environment)) {
+    if (!recipes.has(image))
+      recipes.set(
+        image,
+        'name' in image ? image.name : hashValue([image.dockerfile, await hashTree(image.context)]),
+      );
+  }
   const { benchmark, agent, models } = experiment;
   const ids = (tasks: readonly Task[]): string[] => tasks.map((task) => task.id);
   return {
@@ -39,7 +48,8 @@ export function conditionsOf(
       id: task.id,
       family: task.family,
       name: task.name,
-      hash: hashValue([task.hash, task.grader.hash, hashLimits(task), images.get(task.id)?.hash]),
+      hash: hashValue([task.hash, task.grader.hash, hashLimits(task), recipes.get(task.environment.image)]),
+      image: images.get(task.id)?.hash,
     })),
     groups: plan.groups.map(({ name, training, validation, scored }) => ({
       name,

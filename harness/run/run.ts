@@ -76,7 +76,7 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
     return [id, await experiment.sandboxes.identify(environment)] as const;
   });
   const images = new Map(identified);
-  const conditions = conditionsOf(experiment, plan, images);
+  const conditions = await conditionsOf(experiment, plan, images);
   const folder = experiment.out ?? defaultFolder(conditions);
   const recordNow = (): Promise<RunRecord> => {
     const stored = new RunReader(folder).run();

@@ -66,14 +66,16 @@ export function readIfPresent(path: string): string | undefined {
   }
 }
 
+export function parseRecord<S extends TSchema>(schema: S, text: string): Static<S> {
+  const value = JSON.parse(text);
+  if (value?.format > FORMAT) throw new Error(`it has format ${value.format}; upgrade SkillArena to read it`);
+  return check(schema, value);
+}
+
 function readRecord<S extends TSchema>(path: string, schema: S): Static<S> | undefined {
   try {
     const text = readIfPresent(path);
-    if (text === undefined) return undefined;
-    const value = JSON.parse(text);
-    if (value?.format > FORMAT)
-      throw new Error(`it has format ${value.format}; upgrade SkillArena to read it`);
-    return check(schema, value);
+    return text === undefined ? undefined : parseRecord(schema, text);
   } catch (error) {
     throw new InputError(`${path} cannot be read: ${messageOf(error)}`);
   }

@@ -50,7 +50,10 @@ const Conditions = Type.Object({
   repeats: Type.Integer({ minimum: 1 }),
   /** What each method may use on evolution under each seed. */
   budget: Type.Object({ trials: nullable(Count), costUsd: nullable(Type.Number()) }),
-  tasks: Type.Array(Type.Object({ id: Text, family: Text, name: Text, hash: Hash })),
+  /** `hash` is the same on every machine. `image` also covers the ids of base images, which are not. */
+  tasks: Type.Array(
+    Type.Object({ id: Text, family: Text, name: Text, hash: Hash, image: Type.Optional(Hash) }),
+  ),
   groups: Type.Array(Group),
 });
 export type Conditions = Static<typeof Conditions>;

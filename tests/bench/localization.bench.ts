@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import { assemble } from '../../harness/cli/assemble.ts';
 import { readSettings } from '../../harness/cli/settings.ts';
 import { runExperiment } from '../../harness/run/run.ts';
+import { RunReader } from '../../harness/store/reader.ts';
 import { RunResults } from '../../reports/results.ts';
+import { folderSource } from '../../reports/sources/folder.ts';
 import { FAMILIES } from '../../suites/starter/families.ts';
 import { PLANTED_FAULTS } from '../../suites/starter/flawed-library.ts';
 
@@ -26,7 +28,7 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       () => {},
     ),
   );
-  const results = new RunResults(out);
+  const results = new RunResults(folderSource(out));
   for (const { group, record } of results.lineages(results.methods[0])) {
     const { topic } = FAMILIES.find(({ name }) => group.name.startsWith(name));
     const fault = PLANTED_FAULTS.find(({ path }) => path.includes(topic)).path;
@@ -34,7 +36,7 @@ for (let seed = 1; seed <= SEEDS; seed++) {
       .filter(({ locations }) => locations.length > 0)
       .map(({ locations }) => locations.map(({ path }) => path));
     const read = new Set(
-      record.evolution.trials.flatMap((key) => results.reader.get('trials', key).skillFilesRead),
+      record.evolution.trials.flatMap((key) => new RunReader(out).get('trials', key).skillFilesRead),
     );
     const named = (top) => new Set(sites.slice(0, top).flat());
     cases.push({ named, fault, read });

@@ -8,9 +8,11 @@ import { Library } from '../../harness/library/library.ts';
 import { lifelong } from '../../harness/protocols/lifelong.ts';
 import { configureMethod, loadTasks } from '../../harness/run/experiment.ts';
 import { runExperiment } from '../../harness/run/run.ts';
+import { RunReader } from '../../harness/store/reader.ts';
 import { vanilla } from '../../methods/vanilla.ts';
 import { trialRows, versionRows } from '../../reports/details.ts';
 import { RunResults } from '../../reports/results.ts';
+import { folderSource } from '../../reports/sources/folder.ts';
 import { summaryRows } from '../../reports/summary.ts';
 import { scratch, taskFiles } from './files.ts';
 
@@ -105,7 +107,9 @@ export async function run({ methods = [vanilla], model = sim, optimizer = model,
     },
     hooks,
   );
-  const results = new RunResults(summary.folder);
+  const results = Object.assign(new RunResults(folderSource(summary.folder)), {
+    reader: new RunReader(summary.folder),
+  });
   const trials = trialRows(results);
   return {
     ...summary,

@@ -5,7 +5,7 @@ import { skillflow } from '../../methods/skillflow.ts';
 import { frozen } from '../../methods/static.ts';
 import { vanilla } from '../../methods/vanilla.ts';
 import { summaryRows } from '../../reports/summary.ts';
-import { renderTable } from '../../reports/table.ts';
+import { renderTable } from '../../reports/tables/table.ts';
 import { commandsModel, makeTask, makeTasks, run, scriptedModel } from '../support/experiment.ts';
 import { skillFile } from '../support/files.ts';
 

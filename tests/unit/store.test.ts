@@ -9,7 +9,8 @@ import { skillflow } from '../../methods/skillflow.ts';
 import { frozen } from '../../methods/static.ts';
 import { vanilla } from '../../methods/vanilla.ts';
 import { RunResults } from '../../reports/results.ts';
-import { renderTable } from '../../reports/table.ts';
+import { folderSource } from '../../reports/sources/folder.ts';
+import { renderTable } from '../../reports/tables/table.ts';
 import {
   commandsModel,
   makeTask,
@@ -110,7 +111,7 @@ describe('a run folder', () => {
       [JSON.stringify({ ...record, format: 99 }), 'upgrade'],
     ]) {
       writeFileSync(path, text);
-      expect(() => renderTable([new RunResults(folder)], 'method', 'text')).toThrow(
+      expect(() => renderTable([new RunResults(folderSource(folder))], 'method', 'text')).toThrow(
         new RegExp(`${record.key}.*${cause}`),
       );
     }

@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import { nop, oracle, scripted } from '../../../adapters/agents/scripted.ts';
-import { type CheckedTask, checkReport, problemOf } from '../../../reports/check.ts';
+import { type CheckedTask, checkReport, problemOf } from '../../../reports/tables/check.ts';
 import type { Agent } from '../../agent.ts';
 import { Halted } from '../../errors.ts';
 import { Library } from '../../library/library.ts';

@@ -1,7 +1,7 @@
 import { BASH_TOOL } from '../../../adapters/agents/bash-tool.ts';
 import { PROVIDERS } from '../../../adapters/models/providers.ts';
 import { connect, leftovers } from '../../../adapters/sandboxes/docker/engine.ts';
-import { gridText, oneLine } from '../../../reports/formats.ts';
+import { gridText, oneLine } from '../../../reports/tables/formats.ts';
 import { messageOf } from '../../errors.ts';
 import { isFault, type Model, type ModelReply } from '../../models/model.ts';
 import { redactor } from '../../store/redact.ts';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { deployedLibraries, RunResults } from '../../../reports/results.ts';
+import { finalVersion } from '../../../reports/results.ts';
+import { openResults } from '../../../reports/sources/open.ts';
 import { InputError, located } from '../../errors.ts';
 import { writeTree } from '../../files/disk.ts';
 import { Library, type LibraryFile } from '../../library/library.ts';
@@ -25,12 +26,13 @@ function choose<T>(kind: string, named: string | undefined, choices: Record<stri
 }
 
 export async function exportLibrary(folder: string, choice: Choice): Promise<number> {
-  const results = new RunResults(folder);
-  const finalOf = (record: LineageRecord): string => deployedLibraries(record).at(-1) as string;
+  const [results, other] = openResults([folder]);
+  if (!results || other) throw new InputError(`${folder} holds several runs; name one`);
+  const finalOf = (record: LineageRecord): string => finalVersion(record).library;
   const candidates = results.methods.filter(
     (method) =>
       choice.method !== undefined ||
-      results.lineages(method).some(({ record }) => record && results.skills(finalOf(record)).length > 0),
+      results.lineages(method).some(({ record }) => record && results.skills(finalOf(record))?.length),
   );
   if (candidates.length === 0) throw new InputError(`no method in ${folder} has a skill`);
   const method = choose(
@@ -51,7 +53,9 @@ export async function exportLibrary(folder: string, choice: Choice): Promise<num
   const libraries = chosen.map(({ record, group }) => {
     if (record?.status !== 'complete')
       throw new InputError(`${method.label} has not finished ${group.name}; resume the run first`);
-    return results.reader.library(finalOf(record));
+    const final = results.source.library(finalOf(record));
+    if (!final) throw new InputError(`${folder} does not hold its libraries' text`);
+    return final;
   });
 
   const library = portable(

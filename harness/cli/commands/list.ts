@@ -1,7 +1,7 @@
 import type { TObject } from 'typebox';
 import { PROVIDERS } from '../../../adapters/models/providers.ts';
 import { methods } from '../../../methods/index.ts';
-import { gridText, oneLine } from '../../../reports/formats.ts';
+import { gridText, oneLine } from '../../../reports/tables/formats.ts';
 import { loadTasks } from '../../run/experiment.ts';
 import { openBenchmark } from '../assemble.ts';
 import { AGENTS, BENCHMARKS, PROTOCOLS } from '../catalogue.ts';

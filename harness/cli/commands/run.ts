@@ -1,6 +1,7 @@
-import { oneLine } from '../../../reports/formats.ts';
 import { RunResults } from '../../../reports/results.ts';
-import { renderTable } from '../../../reports/table.ts';
+import { folderSource } from '../../../reports/sources/folder.ts';
+import { oneLine } from '../../../reports/tables/formats.ts';
+import { renderTable } from '../../../reports/tables/table.ts';
 import { RunControl } from '../../run/control.ts';
 import type { Experiment } from '../../run/experiment.ts';
 import { planExperiment, requirePrices, runExperiment } from '../../run/run.ts';
@@ -38,7 +39,7 @@ export async function run(flags: Record<string, unknown>, file: string | undefin
     progress.stop();
   });
 
-  const results = new RunResults(folder, { methods: methods.map(({ label }) => label), seeds });
+  const results = new RunResults(folderSource(folder), { methods: methods.map(({ label }) => label), seeds });
   console.error();
   console.log(renderTable([results], 'method', 'text'));
   console.error(`\n${describeSpend(spend, progress.simulated)}\nThe run is in ${folder}`);

@@ -1,13 +1,7 @@
-import { RunResults } from '../../../reports/results.ts';
-import { renderTable, type TableFormat, type TableKind } from '../../../reports/table.ts';
+import { openResults } from '../../../reports/sources/open.ts';
+import { renderTable, type TableFormat, type TableKind } from '../../../reports/tables/table.ts';
 
 export function table(folders: readonly string[], by: TableKind, format: TableFormat): number {
-  console.log(
-    renderTable(
-      folders.map((folder) => new RunResults(folder)),
-      by,
-      format,
-    ),
-  );
+  console.log(renderTable(openResults(folders), by, format));
   return 0;
 }

@@ -7,6 +7,8 @@ export interface Grid {
   headings: string[];
   numeric: boolean[];
   rows: string[][];
+  /** Which cells hold their column's best value. */
+  bold?: boolean[][];
 }
 
 /** What one run shows to a person. */
@@ -21,9 +23,27 @@ export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\s]+/gu, ' ');
 }
 
-export function gridOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Grid {
-  const shown = columns.filter((column) => rows.some((row) => column.cell(row) !== undefined));
+export function shownColumns<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Column<Row>[] {
+  return columns.filter((column) => rows.some((row) => column.cell(row) !== undefined));
+}
+
+/** Ties as printed are all best. A lone row is not best at anything. */
+export function isBest<Row>(column: Column<Row>, row: Row, rivals: readonly Row[]): boolean {
+  const known = column.best ? rivals.filter((rival) => column.value?.(rival) != null) : [];
+  const sign = column.best === 'highest' ? -1 : 1;
+  const [leader] = known.toSorted((a, b) => sign * ((column.value?.(a) ?? 0) - (column.value?.(b) ?? 0)));
+  return known.length > 1 && known.includes(row) && column.cell(row) === column.cell(leader as Row);
+}
+
+/** `rivalsOf` gives the rows among which one may be best; without it nothing is bold. */
+export function gridOf<Row>(
+  columns: readonly Column<Row>[],
+  rows: readonly Row[],
+  rivalsOf?: (row: Row) => readonly Row[],
+): Grid {
+  const shown = shownColumns(columns, rows);
   return {
+    bold: rivalsOf && rows.map((row) => shown.map((column) => isBest(column, row, rivalsOf(row)))),
     headings: shown.map((column) => column.heading),
     numeric: shown.map((column) => column.numeric ?? false),
     rows: rows.map((row) => shown.map((column) => oneLine(column.cell(row) ?? ''))),
@@ -46,13 +66,24 @@ function markdownText(text: string): string {
   return text.replace(/[\\`*_[\]<>|~$&]/g, '\\$&');
 }
 
-function gridMarkdown({ headings, numeric, rows }: Grid): string {
+function marked(
+  { rows, bold }: Grid,
+  plain: (cell: string) => string,
+  strong: (text: string) => string,
+): string[][] {
+  return rows.map((row, at) =>
+    row.map((cell, column) => (bold?.[at]?.[column] ? strong(plain(cell)) : plain(cell))),
+  );
+}
+
+function gridMarkdown(grid: Grid): string {
+  const { headings, numeric } = grid;
   const line = (cells: string[]): string => `| ${cells.join(' | ')} |`;
   const rule = numeric.map((right) => (right ? '--:' : ':--'));
   return [
     line(headings.map(markdownText)),
     line(rule),
-    ...rows.map((row) => line(row.map(markdownText))),
+    ...marked(grid, markdownText, (text) => `**${text}**`).map(line),
   ].join('\n');
 }
 
@@ -66,22 +97,25 @@ const LATEX_WORDS: Readonly<Record<string, string>> = {
   '[': '{[}',
   '*': '{*}',
   '–': '--',
+  '†': '\\dag{}',
+  '‡': '\\ddag{}',
   '·': '\\textperiodcentered{}',
 };
 
 function latexText(text: string): string {
-  return text.replace(/[\\~^<>|[*–·&%$#_{}]/g, (character) => LATEX_WORDS[character] ?? `\\${character}`);
+  return text.replace(/[\\~^<>|[*–†‡·&%$#_{}]/g, (character) => LATEX_WORDS[character] ?? `\\${character}`);
 }
 
-function gridLatex({ headings, numeric, rows }: Grid): string {
-  const line = (cells: string[]): string => `${cells.map(latexText).join(' & ')} \\\\`;
+function gridLatex(grid: Grid): string {
+  const { headings, numeric } = grid;
+  const line = (cells: string[]): string => `${cells.join(' & ')} \\\\`;
   const layout = numeric.map((right) => (right ? 'r' : 'l')).join('');
   return [
     `\\begin{tabular}{${layout}}`,
     '\\toprule',
-    line(headings),
+    line(headings.map(latexText)),
     '\\midrule',
-    ...rows.map(line),
+    ...marked(grid, latexText, (text) => `\\textbf{${text}}`).map(line),
     '\\bottomrule',
     '\\end{tabular}',
   ].join('\n');

@@ -1,9 +1,11 @@
-import { plural } from '../harness/text.ts';
+import type { MethodRecord } from '../../harness/store/records.ts';
+import { plural } from '../../harness/text.ts';
+import { describeConditions } from '../boards.ts';
+import { trialRows, versionRows } from '../details.ts';
+import type { RunResults } from '../results.ts';
+import { summaryRows } from '../summary.ts';
 import { CHANGE_COLUMNS, SHIFT_COLUMNS, SUMMARY_COLUMNS, TRIAL_COLUMNS, VERSION_COLUMNS } from './columns.ts';
-import { trialRows, versionRows } from './details.ts';
 import { FOR_PEOPLE, FOR_PROGRAMS, type Grid, gridOf, type Section } from './formats.ts';
-import type { RunResults } from './results.ts';
-import { summaryRows } from './summary.ts';
 
 export type TableKind = 'method' | 'family' | 'trial' | 'version';
 export type TableFormat = keyof typeof FOR_PEOPLE | keyof typeof FOR_PROGRAMS;
@@ -20,28 +22,22 @@ export function renderTable(runs: readonly RunResults[], by: TableKind, format: 
   return runs.map((run) => FOR_PEOPLE[format](sectionOf(run, by))).join('\n\n');
 }
 
+export const SIMULATED_NOTE =
+  'These results are simulated: they show the harness at work, and rank no method or model.';
+
 function sectionOf(results: RunResults, by: TableKind): Section {
-  const { benchmark, protocol, split, scoring, feedback, agent, model, repeats } = results.run.conditions;
-  const simulated = results.methods.some((method) => results.simulated(method));
+  const { conditions } = results.run;
+  const origins = results.methods.map((method) => results.origin(method));
+  const flag = origins.includes('simulated')
+    ? 'SIMULATED: '
+    : origins.includes('imported')
+      ? 'IMPORTED: '
+      : '';
   const seeds = new Set(results.methods.flatMap((method) => method.seeds));
-  const facts = [
-    benchmark.name,
-    protocol,
-    split && `split ${split}`,
-    scoring === 'reference' && 'reference scoring',
-    feedback === 'reference' && 'reference feedback',
-    agent.name,
-    model?.id,
-    plural(seeds.size, 'seed'),
-    repeats > 1 && `k = ${repeats}`,
-  ];
-  const title = `${simulated ? 'SIMULATED: ' : ''}${facts.filter(Boolean).join(' · ')}`;
-  const notes = [
-    ...(simulated
-      ? ['These results are simulated: they show the harness at work, and rank no method or model.']
-      : []),
-    ...notesOn(results),
-  ];
+  const title =
+    flag +
+    [conditions.benchmark.name, ...describeConditions(conditions), plural(seeds.size, 'seed')].join(' · ');
+  const notes = [...(origins.includes('simulated') ? [SIMULATED_NOTE] : []), ...notesOn(results)];
   return { title, grids: gridsOf(results, by).filter((grid) => grid.rows.length > 0), notes };
 }
 
@@ -50,7 +46,9 @@ function gridsOf(results: RunResults, by: TableKind): Grid[] {
   if (by === 'version') return [gridOf(VERSION_COLUMNS, versionRows(results))];
   const rows = summaryRows(results, by);
   return [
-    gridOf(SUMMARY_COLUMNS, rows),
+    gridOf(SUMMARY_COLUMNS, rows, ({ family, simulated }) =>
+      rows.filter((row) => row.family === family && row.simulated === simulated),
+    ),
     gridOf(
       CHANGE_COLUMNS,
       rows.filter((row) => row.comp_change !== null),
@@ -62,9 +60,9 @@ function gridsOf(results: RunResults, by: TableKind): Grid[] {
   ];
 }
 
-function notesOn(results: RunResults): string[] {
+export function notesOn(results: RunResults, methods: readonly MethodRecord[] = results.methods): string[] {
   const { conditions, prices } = results.run;
-  const notes = results.methods.flatMap((method) => {
+  const notes = methods.flatMap((method) => {
     const lineages = results.lineages(method);
     const refusals = lineages.flatMap(({ record }) => record?.refusals ?? []);
     const stopped = lineages.filter(({ record }) => record?.status !== 'complete');
@@ -84,9 +82,13 @@ function notesOn(results: RunResults): string[] {
   const overrides = Object.entries(conditions.imageOverrides).map(([from, to]) => `${to} for ${from}`);
   return [
     caps.length > 0 && `Each method could use ${caps.join(' and ')} on evolution for each seed.`,
+    methods.some(({ seeds }) => seeds.length === 1) &&
+      'With one seed, intervals and tests hold for these libraries only; another evolution would give others.',
     ...notes,
+    ...results.source.remarks,
     conditions.model &&
       !prices.agent &&
+      !results.source.imported &&
       `The price of ${conditions.model.id} is unknown; repeat the run's command with --price to fill in costs.`,
     overrides.length > 0 && `Stand-in images: ${overrides.join(', ')}.`,
   ].filter((note) => typeof note === 'string');

@@ -1,5 +1,5 @@
-import type { TrialRow, VersionRow } from './details.ts';
-import type { SummaryRow } from './summary.ts';
+import type { TrialRow, VersionRow } from '../details.ts';
+import type { SummaryRow } from '../summary.ts';
 
 /** A column of a table for people. JSON and CSV carry every field instead. */
 export interface Column<Row> {
@@ -7,6 +7,10 @@ export interface Column<Row> {
   /** `undefined` is an empty cell. A column with nothing but those is left out. */
   cell(row: Row): string | undefined;
   numeric?: boolean;
+  /** For sorting. */
+  value?(row: Row): number | null | undefined;
+  /** The best value is set in bold. */
+  best?: 'highest' | 'lowest';
 }
 
 const UNKNOWN = '?';
@@ -21,7 +25,7 @@ export function dollars(value: number | null): string {
   return `$${value.toFixed(value > 0 && value < 0.01 ? Math.min(8, 1 - Math.floor(Math.log10(value))) : 3)}`;
 }
 
-function signed(value: number | null, digits: number, unit = ''): string | undefined {
+export function signed(value: number | null, digits: number, unit = ''): string | undefined {
   if (value === null) return undefined;
   const size = Math.abs(value).toFixed(digits);
   return `${Number(size) === 0 ? '' : value < 0 ? '-' : '+'}${size}${unit}`;
@@ -34,38 +38,82 @@ const number = <Row>(heading: string, cell: Column<Row>['cell']): Column<Row> =>
   numeric: true,
 });
 
+type Field = {
+  [Name in keyof SummaryRow]-?: SummaryRow[Name] extends number | null | undefined ? Name : never;
+}[keyof SummaryRow];
+type Show = (value: number | null | undefined) => string | undefined;
+
 /** A mean over scored attempts, of which a stopped run may have none. */
-const score = (heading: string, cell: Column<SummaryRow>['cell']): Column<SummaryRow> =>
-  number(heading, (row) => {
-    const shown = cell(row);
-    return row.scored === 0 && shown !== undefined ? '-' : shown;
-  });
+function measure(
+  heading: string,
+  field: Field,
+  show: Show,
+  best?: Column<SummaryRow>['best'],
+): Column<SummaryRow> {
+  const cell = (row: SummaryRow): string | undefined =>
+    row.scored === 0 && show(row[field]) !== undefined ? '-' : show(row[field]);
+  return { heading, cell, numeric: true, value: (row) => (row.complete ? row[field] : null), best };
+}
+
+const twoPlaces: Show = (value) => fixed(value, 2);
+const ifKnown: Show = (value) => value?.toFixed(2);
+
+export function range(low: number | null | undefined, high: number | null | undefined): string | undefined {
+  return low == null || high == null ? undefined : `${low.toFixed(1)}–${high.toFixed(1)}`;
+}
+
+function score(
+  heading: string,
+  field: 'comp' | 'pass_at_k' | 'pass_all_k' | 'pass_rate',
+  show = twoPlaces,
+): Column<SummaryRow>[] {
+  return [
+    measure(heading, field, show, 'highest'),
+    number('95% CI', (row) => range(row[`${field}_low`], row[`${field}_high`])),
+  ];
+}
+
+export const METRIC_COLUMNS: readonly Column<SummaryRow>[] = [
+  number('Scored', (row) => `${row.scored}/${row.planned}`),
+  ...score('%comp', 'comp'),
+  ...score('pass@k', 'pass_at_k'),
+  ...score('pass^k', 'pass_all_k'),
+  ...score('Pass rate', 'pass_rate', ifKnown),
+  measure('Turns', 'turns', twoPlaces, 'lowest'),
+  measure('Cost', 'cost_usd', (value) => dollars(value ?? null), 'lowest'),
+  measure('Out Tok.', 'out_tok_k', (value) => (value == null ? UNKNOWN : `${value.toFixed(2)}K`), 'lowest'),
+  measure('#Skills', 'n_skills', twoPlaces),
+  measure('%use', 'use_pct', ifKnown),
+  measure('Evo. trials', 'evolve_trials', (value) => (value ? String(value) : undefined)),
+  {
+    ...number('Evo. cost', (row) => (row.evolve_trials === null ? undefined : dollars(row.evolve_cost_usd))),
+    value: (row) => row.evolve_cost_usd,
+  },
+];
 
 export const SUMMARY_COLUMNS: readonly Column<SummaryRow>[] = [
   text('Family', (row) => row.family),
   text('Method', (row) => row.method + (row.complete ? '' : ' (incomplete)')),
-  number('Scored', (row) => `${row.scored}/${row.planned}`),
-  score('%comp', (row) => fixed(row.comp, 2)),
-  score('95% CI', (row) => `${fixed(row.comp_low, 1)}–${fixed(row.comp_high, 1)}`),
-  score('pass@k', (row) => fixed(row.pass_at_k, 2)),
-  score('pass^k', (row) => fixed(row.pass_all_k, 2)),
-  score('Pass rate', (row) => row.pass_rate?.toFixed(2)),
-  score('Turns', (row) => fixed(row.turns, 2)),
-  score('Cost', (row) => dollars(row.cost_usd)),
-  score('Out Tok.', (row) => (row.out_tok_k === null ? UNKNOWN : `${fixed(row.out_tok_k, 2)}K`)),
-  score('#Skills', (row) => fixed(row.n_skills, 2)),
-  score('%use', (row) => row.use_pct?.toFixed(2)),
-  number('Evo. trials', (row) => (row.evolve_trials ? String(row.evolve_trials) : undefined)),
-  number('Evo. cost', (row) => (row.evolve_trials === null ? undefined : dollars(row.evolve_cost_usd))),
+  ...METRIC_COLUMNS,
+  number('Rank', (row) => row.rank?.toString()),
 ];
+
+function pValue(p: number | null): string | undefined {
+  return p === null ? undefined : p < 0.001 ? '<0.001' : p.toFixed(3);
+}
 
 export const CHANGE_COLUMNS: readonly Column<SummaryRow>[] = [
   text('Family', (row) => row.family),
   text('Change from vanilla', (row) => row.method),
   number('%comp', (row) => signed(row.comp_change, 2)),
+  number('95% CI', (row) => `${signed(row.comp_change_low, 1)} to ${signed(row.comp_change_high, 1)}`),
+  number('p', (row) => pValue(row.comp_change_p)),
   number('Turns', (row) => signed(row.turns_change, 2)),
+  number('p', (row) => pValue(row.turns_change_p)),
   number('Cost', (row) => signed(row.cost_change_pct, 2, '%')),
+  number('p', (row) => pValue(row.cost_change_pct === null ? null : row.cost_change_p)),
   number('Out Tok.', (row) => signed(row.out_tok_change_pct, 2, '%')),
+  number('p', (row) => pValue(row.out_tok_change_pct === null ? null : row.out_tok_change_p)),
 ];
 
 export const SHIFT_COLUMNS: readonly Column<SummaryRow>[] = [
@@ -84,7 +132,7 @@ export const TRIAL_COLUMNS: readonly Column<TrialRow>[] = [
   number('Repeat', (row) => String(row.repeat)),
   text('Status', (row) => row.status),
   number('Reward', (row) => row.reward?.toString()),
-  number('Turns', (row) => String(row.turns)),
+  number('Turns', (row) => String(row.turns ?? UNKNOWN)),
   number('Cost', (row) => dollars(row.cost_usd)),
   text('Used skill', (row) => (row.used_skill === null ? UNKNOWN : row.used_skill ? 'yes' : 'no')),
   text('Trial', (row) => row.trial.slice(0, 8)),
@@ -100,7 +148,7 @@ export const VERSION_COLUMNS: readonly Column<VersionRow>[] = [
   number('Step', (row) => String(row.step)),
   text('Role', (row) => row.role),
   text('Verdict', (row) => row.verdict + (row.final ? ', final' : '')),
-  number('#Skills', (row) => String(row.n_skills)),
+  number('#Skills', (row) => String(row.n_skills ?? UNKNOWN)),
   number('Validation', (row) => row.validation_score?.toFixed(2)),
   number('Gained', (row) => row.gained?.length.toString()),
   number('Lost', (row) => row.lost?.length.toString()),

@@ -1,0 +1,45 @@
+import { basename, resolve } from 'node:path';
+import { InputError } from '../../harness/errors.ts';
+import { skillOf } from '../../harness/library/skill.ts';
+import { costOf, totalUsage } from '../../harness/models/usage.ts';
+import { RunReader } from '../../harness/store/reader.ts';
+import type { Source } from './source.ts';
+
+export function folderSource(folder: string): Source {
+  const reader = new RunReader(folder);
+  const run = reader.run();
+  if (!run) throw new InputError(`${folder} is not a run folder: it has no run.json`);
+  return {
+    name: basename(resolve(folder)),
+    run,
+    imported: false,
+    remarks: [],
+    lineage: (key) => reader.find('lineages', key),
+    trial(key) {
+      const { status, reward, soft, ending, error, durationSec, inputs, calls, skillFilesRead } = reader.get(
+        'trials',
+        key,
+      );
+      return {
+        task: inputs.task,
+        status,
+        reward,
+        soft,
+        ending,
+        error,
+        library: inputs.library,
+        turns: calls.length,
+        tokens: totalUsage(calls),
+        costUsd: costOf(calls, run.prices.agent),
+        durationSec,
+        // A skill that is put in the prompt is never read, so nothing shows whether it was used.
+        usedSkill: inputs.delivery === 'prompt' ? null : skillFilesRead.length > 0,
+      };
+    },
+    callCost: (key) => costOf(reader.get('calls', key).calls, run.prices.optimizer),
+    skills: (library) =>
+      Object.keys(reader.get('libraries', library).files).flatMap((path) => skillOf(path) ?? []),
+    library: (hash) => reader.library(hash),
+    trajectory: (key) => reader.find('trajectories', key),
+  };
+}

@@ -1,0 +1,101 @@
+import { isIP } from 'node:net';
+import { hashBytes } from '../../harness/hash.ts';
+import { lineageKey } from '../../harness/store/reader.ts';
+import { FORMAT, type LineageRecord, type RunRecord } from '../../harness/store/records.ts';
+import type { RunResults } from '../results.ts';
+import { scoresOf } from './open.ts';
+import type { Source } from './source.ts';
+import type { Submission } from './submission.ts';
+
+const WITHHELD = '[withheld]';
+
+/**
+ * A source as it may be shown to the world. Of a gated or unlicensed data set no text is left,
+ * and that includes skills and notes, because an optimiser may quote what it read.
+ */
+export function forThePublic(source: Source): Source {
+  const run = withoutPrivateAddresses(source.run);
+  if (!run.conditions.benchmark.restricted) return { ...source, run };
+  const withoutText = (record: LineageRecord): LineageRecord => ({
+    ...record,
+    reason: record.reason && WITHHELD,
+    versions: record.versions.map((version) => ({ ...version, note: '' })),
+    refusals: record.refusals.map(({ step }) => ({ step, reason: WITHHELD })),
+    notes: [],
+  });
+  return {
+    ...source,
+    run,
+    lineage(key) {
+      const record = source.lineage(key);
+      return record && withoutText(record);
+    },
+    trial(key) {
+      const facts = source.trial(key);
+      return { ...facts, error: facts.error && WITHHELD };
+    },
+    skills: (library) => source.skills(library)?.map((name) => hashBytes(name).slice(0, 8)),
+    library: () => undefined,
+    trajectory: () => undefined,
+  };
+}
+
+function withoutPrivateAddresses(run: RunRecord): RunRecord {
+  const masked = <M extends { endpoint: string | null }>(model: M): M => {
+    const url = model.endpoint && URL.canParse(model.endpoint) ? new URL(model.endpoint) : undefined;
+    const isPublic =
+      url?.protocol === 'https:' &&
+      !isIP(url.hostname) &&
+      /\.(?!local$|internal$|lan$|corp$)[a-z]+$/.test(url.hostname);
+    return { ...model, endpoint: model.endpoint && (isPublic ? url.origin : 'private') };
+  };
+  const { model, optimizer } = run.conditions;
+  return {
+    ...run,
+    conditions: { ...run.conditions, model: model && masked(model), optimizer: masked(optimizer) },
+  };
+}
+
+export function toSubmission(
+  results: RunResults,
+  withTrajectories: boolean,
+  remarks: readonly string[],
+): Submission {
+  const { source, run } = results;
+  const submission: Submission = {
+    format: FORMAT,
+    imported: source.imported,
+    remarks: [...source.remarks, ...remarks],
+    scores: scoresOf(results),
+    run: { ...run, methods: [...results.methods] },
+    ...{ lineages: {}, trials: {}, callCosts: {}, libraries: {}, blobs: {}, trajectories: {} },
+  };
+  const addLibrary = (hash: string): void => {
+    if (submission.libraries[hash]) return;
+    const files = source.library(hash)?.files;
+    for (const { hash: blob, text, bytes } of files?.values() ?? [])
+      submission.blobs[blob] = text ?? { base64: Buffer.from(bytes).toString('base64') };
+    const paths = files && { files: Object.fromEntries([...files].map(([path, file]) => [path, file.hash])) };
+    submission.libraries[hash] = { skills: results.skills(hash) ?? null, ...paths };
+  };
+  for (const method of results.methods) {
+    for (const { seed, group, record } of results.lineages(method)) {
+      if (!record) continue;
+      submission.lineages[lineageKey(method, seed, group.name)] = record;
+      const scored = record.attempts.map(({ trial }) => trial);
+      const validated = record.versions.flatMap(({ validation, parentValidation }) => [
+        ...validation,
+        ...parentValidation,
+      ]);
+      for (const key of [...scored, ...record.evolution.trials, ...validated])
+        submission.trials[key] = results.trial(key);
+      for (const key of record.evolution.calls) submission.callCosts[key] = source.callCost(key);
+      for (const { library } of record.versions) addLibrary(library);
+      for (const key of withTrajectories ? scored : []) {
+        const trajectory = source.trajectory(key);
+        if (trajectory) submission.trajectories[key] = trajectory;
+      }
+    }
+  }
+  return submission;
+}

@@ -1,0 +1,42 @@
+import Type, { type Static, type TSchema } from 'typebox';
+import type { Library } from '../../harness/library/library.ts';
+import { Usage } from '../../harness/models/usage.ts';
+import type { LineageRecord, RunRecord, TrajectoryRecord } from '../../harness/store/records.ts';
+
+export const nullable = <S extends TSchema>(schema: S) => Type.Union([schema, Type.Null()]);
+const Amount = nullable(Type.Number({ minimum: 0 }));
+
+/** What reports need of a trial. A large run's full records would not fit in memory. */
+export const TrialFacts = Type.Object({
+  task: Type.String(),
+  status: Type.Enum(['passed', 'failed', 'error']),
+  reward: nullable(Type.Number()),
+  soft: nullable(Type.Number()),
+  ending: nullable(Type.String()),
+  error: nullable(Type.String()),
+  library: Type.String(),
+  turns: Amount,
+  tokens: nullable(Usage),
+  costUsd: Amount,
+  durationSec: Amount,
+  usedSkill: nullable(Type.Boolean()),
+});
+export type TrialFacts = Static<typeof TrialFacts>;
+
+/** Where results are read from: a run folder, or one published file. */
+export interface Source {
+  /** The folder's or file's own name, without its path. */
+  readonly name: string;
+  readonly run: RunRecord;
+  /** Made by another harness. */
+  readonly imported: boolean;
+  readonly remarks: readonly string[];
+  lineage(key: string): LineageRecord | undefined;
+  trial(key: string): TrialFacts;
+  callCost(key: string): number | null;
+  /** The names of a library's skills, or `undefined` if they are not known. */
+  skills(library: string): string[] | undefined;
+  /** These two are `undefined` where the text was not published. */
+  library(hash: string): Library | undefined;
+  trajectory(key: string): TrajectoryRecord | undefined;
+}

@@ -1,0 +1,99 @@
+import jStat from 'jstat';
+import { sumKnown } from '../../harness/models/usage.ts';
+import { groupBy } from '../../harness/order.ts';
+import { combine, componentsOf, meanOf, type Observation, total } from './variance.ts';
+
+const Z_95 = 1.959963984540054;
+export const SIGNIFICANCE = 0.05;
+
+/** `null` if there is nothing to average, or any value is unknown. */
+export function mean(values: readonly (number | null)[]): number | null {
+  const sum = sumKnown(values);
+  return sum === null || values.length === 0 ? null : sum / values.length;
+}
+
+/** Wilson's 95% interval for a share that was observed over `size` independent units. */
+export function wilson(share: number, size: number): [low: number, high: number] {
+  const pull = Z_95 ** 2 / size;
+  const centre = (share + pull / 2) / (1 + pull);
+  const half = (Z_95 * Math.sqrt((share * (1 - share)) / size + pull / (4 * size))) / (1 + pull);
+  return [share === 0 ? 0 : centre - half, share === 1 ? 1 : centre + half];
+}
+
+/** Wilson's interval at the number of independent trials that the data are worth (Korn and Graubard's device). */
+export function shareInterval(
+  observations: readonly Observation[],
+  repeats = 1,
+): [low: number, high: number] {
+  const share = meanOf(observations);
+  const { variance, degrees } = combine(componentsOf(observations));
+  // With no spread to measure, each task counts once.
+  if (variance < 1e-18) return wilson(share, new Set(observations.map(({ task }) => task)).size);
+  const worth = ((share * (1 - share)) / variance) * (Z_95 / jStat.studentt.inv(0.975, degrees)) ** 2;
+  return wilson(share, Math.min(worth, observations.length * repeats));
+}
+
+export interface Difference {
+  mean: number;
+  low: number;
+  high: number;
+  /** Two-sided. */
+  p: number;
+}
+
+const byTask = (observations: readonly Observation[]): Observation[] =>
+  [...groupBy(observations, ({ task }) => task).values()].map((same) => ({
+    ...(same[0] as Observation),
+    seed: 0,
+    value: meanOf(same),
+  }));
+
+function minus(first: readonly Observation[], second: readonly Observation[]): Observation[] | undefined {
+  const others = new Map(second.map(({ seed, task, value }) => [`${seed} ${task}`, value]));
+  const differences = first.map((each) => ({
+    ...each,
+    value: each.value - (others.get(`${each.seed} ${each.task}`) ?? Number.NaN),
+  }));
+  return first.length === second.length && !differences.some(({ value }) => Number.isNaN(value))
+    ? differences
+    : undefined;
+}
+
+/** `first` less `second` on the same tasks: paired by task, and by seed too where both have the same seeds. */
+export function pairedDifference(first: readonly Observation[], second: readonly Observation[]): Difference {
+  const paired = minus(first, second);
+  const differences = paired ?? (minus(byTask(first), byTask(second)) as Observation[]);
+  const components = componentsOf(differences);
+  for (const side of paired ? [] : [first, second].map(componentsOf)) {
+    components.seeds.push(...side.seeds);
+    components.overlap += side.overlap;
+  }
+  const { variance, degrees } = combine(components);
+  const mean = meanOf(differences);
+  // McNemar's variance is a floor, so that a few differences which happen to agree are not taken for certainty.
+  const error = Math.sqrt(
+    Math.max(variance, total(differences.map(({ value }) => value ** 2)) / differences.length ** 2),
+  );
+  const half = jStat.studentt.inv(0.975, degrees) * error;
+  return {
+    mean,
+    low: mean - half,
+    high: mean + half,
+    p: error === 0 ? 1 : 2 * jStat.studentt.cdf(-Math.abs(mean) / error, degrees),
+  };
+}
+
+/** 1 more than the number of rivals that are significantly better, so methods that the data cannot separate tie. */
+export function ranks(scores: readonly (readonly Observation[] | undefined)[]): (number | null)[] {
+  const means = scores.map((score) => (score ? meanOf(score) : -Infinity));
+  return scores.map((own, index) => {
+    if (!own) return null;
+    const better = scores.filter(
+      (rival, at) =>
+        rival &&
+        (means[at] as number) > (means[index] as number) &&
+        pairedDifference(rival, own).p < SIGNIFICANCE,
+    );
+    return 1 + better.length;
+  });
+}
