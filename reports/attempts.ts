@@ -14,17 +14,15 @@ export function clusterOf(results: RunResults, task: string): string {
 
 /** A method's scored attempts, errored ones included. */
 export function attemptsOf(results: RunResults, method: MethodRecord): Attempt[] {
-  return results
-    .lineages(method)
-    .flatMap(({ seed, record }) =>
-      (record?.attempts ?? []).map(({ task, repeat, trial: key }) => ({
-        ...results.trial(key),
-        key,
-        seed,
-        repeat,
-        cluster: clusterOf(results, task),
-      })),
-    );
+  return results.lineages(method).flatMap(({ seed, record }) =>
+    (record?.attempts ?? []).map(({ task, repeat, trial: key }) => ({
+      ...results.trial(key),
+      key,
+      seed,
+      repeat,
+      cluster: clusterOf(results, task),
+    })),
+  );
 }
 
 export const isScored = ({ status }: TrialFacts): boolean => status !== 'error';

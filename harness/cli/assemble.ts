@@ -19,12 +19,12 @@ import { lookUp } from '../suggest.ts';
 import type { Benchmark, Task, TaskEntry } from '../task.ts';
 import { AGENTS, BENCHMARKS, PROTOCOLS } from './catalogue.ts';
 import { chooseModels } from './models.ts';
+import { secretsIn } from './secrets.ts';
 import { type MethodSpec, pairs, type Settings, splitSpec } from './settings.ts';
 
 type Notify = (message: string) => void;
 
 const EDITOR = { toolMode: 'auto', maxTurns: 40, commandTimeoutSec: 60 } as const;
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
 
 function allowedEnv(settings: Settings): Record<string, string> {
   return Object.fromEntries(
@@ -36,9 +36,7 @@ function allowedEnv(settings: Settings): Record<string, string> {
 }
 
 export function allowedSecrets(settings: Settings): string[] {
-  return Object.entries(allowedEnv(settings)).flatMap(([name, value]) =>
-    SECRET_NAME.test(name) ? value : [],
-  );
+  return secretsIn(allowedEnv(settings));
 }
 
 export async function openBenchmark(

@@ -145,6 +145,7 @@ export const RUN_SETTINGS = {
   },
   'method-cost': { describe: 'Equal budgets: evolution USD for each method and seed', value: dollars },
   out: { describe: 'The run folder; the same command again resumes', value: text },
+  site: { describe: 'Build the site in this folder afterwards', value: text },
   'dry-run': { describe: 'Check everything, print the plan and spend nothing', value: toggle },
 } satisfies Record<string, Setting>;
 

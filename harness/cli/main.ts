@@ -26,6 +26,20 @@ function withFlags<T>(command: Argv<T>, groups: Record<string, Record<string, Se
   return command;
 }
 
+const FORMATS = ['text', 'md', 'csv', 'latex', 'json'] as const;
+const results = {
+  type: 'string',
+  array: true,
+  describe: 'Run folders, published files, or a folder of them',
+} as const;
+const force = { type: 'boolean', describe: 'Replace the file if it exists' } as const;
+const target = { type: 'string', describe: 'A results folder, or a .json file (default: results)' } as const;
+
+/** A paper's table decides these itself. */
+function without(settings: Record<string, Setting>, names: string): Record<string, Setting> {
+  return Object.fromEntries(Object.entries(settings).filter(([name]) => !names.split(' ').includes(name)));
+}
+
 const experiment = {
   type: 'string',
   describe: 'A YAML, JSON or TOML file with the same keys as the flags',
@@ -57,18 +71,138 @@ const cli = yargs(process.argv.slice(2))
     'Print the results of stored runs',
     (command) =>
       command
-        .positional('runs', { type: 'string', array: true, demandOption: true, describe: 'Run folders' })
+        .positional('runs', { ...results, demandOption: true })
         .option('by', {
           choices: ['method', 'family', 'trial', 'version'] as const,
           default: 'method' as const,
         })
         .option('format', {
-          choices: ['text', 'md', 'csv', 'latex', 'json'] as const,
+          choices: FORMATS,
           default: 'text' as const,
         })
         .example('$0 table runs/mine --by trial --format csv', 'One row for each scored attempt'),
     ({ runs, by, format }) =>
       exitWith(import('./commands/table.ts').then(({ table }) => table(runs, by, format))),
+  )
+  .command(
+    'site [runs..]',
+    'Build the leaderboard as static pages',
+    (command) =>
+      command
+        .positional('runs', { ...results, describe: `${results.describe} (default: results)` })
+        .option('out', { type: 'string', default: 'site' })
+        .option('title', { type: 'string' })
+        .option('published', {
+          type: 'boolean',
+          default: true,
+          describe: "Show the papers' figures; --no-published leaves them out",
+        })
+        .example('$0 site runs/mine results --out site', 'Your run beside the submitted ones'),
+    ({ runs = [], ...options }) =>
+      exitWith(import('./commands/site.ts').then(({ site }) => site(runs, options))),
+  )
+  .command(
+    'figures <runs..>',
+    "Export the site's charts",
+    (command) =>
+      command
+        .positional('runs', { ...results, demandOption: true })
+        .option('out', { type: 'string', default: 'figures' })
+        .option('format', {
+          choices: ['svg', 'pdf', 'png'] as const,
+          describe: 'Repeatable (default: all three)',
+        })
+        .example('$0 figures runs/mine --format pdf', 'For a paper')
+        .example('$0 figures skillflow-1', "The paper's own figures"),
+    ({ runs, out, format = ['svg', 'pdf', 'png'] as const }) =>
+      exitWith(import('./commands/site.ts').then(({ figures }) => figures(runs, out, [format].flat()))),
+  )
+  .command(
+    'reproduce <table>',
+    "Run a paper's table, and print it beside the published one",
+    (command) =>
+      withFlags(
+        command
+          .positional('table', {
+            type: 'string',
+            demandOption: true,
+            describe: 'skillflow-1, skillvine-1, -2 or -6, skillmorph-1 or -ablations',
+          })
+          .option('only', {
+            type: 'string',
+            array: true,
+            nargs: 1,
+            describe: 'A model, benchmark or method, as the paper names it (repeatable)',
+          })
+          .option('data', {
+            type: 'string',
+            array: true,
+            nargs: 1,
+            describe: 'BENCHMARK=DIR uses your copy of a data set (repeatable)',
+          })
+          .option('smoke', {
+            type: 'boolean',
+            describe: 'Run the same methods on the starter suite, simulated',
+          })
+          .option('format', { choices: FORMATS, default: 'text' as const }),
+        {
+          Tasks: without(TASK_SETTINGS, 'benchmark scoring'),
+          Run: without(
+            RUN_SETTINGS,
+            'method protocol library feedback repeats method-trials method-cost site',
+          ),
+          Model: MODEL_SETTINGS,
+          Sandbox: SANDBOX_SETTINGS,
+        },
+      )
+        .example('$0 reproduce skillvine-1 --dry-run', 'What it needs and would cost')
+        .example('$0 reproduce skillflow-1 --only "GPT 5.4" --max-cost 200', 'One model'),
+    (flags) =>
+      exitWith(
+        import('./commands/reproduce.ts').then(({ reproduce }) => reproduce(flags.table, flags, flags)),
+      ),
+  )
+  .command(
+    'publish <run>',
+    'Write a run as one file for the leaderboard',
+    (command) =>
+      command
+        .positional('run', { type: 'string', demandOption: true, describe: 'A run folder' })
+        .options({ out: target, force })
+        .option('trajectories', { type: 'boolean', describe: "Include the scored attempts' trajectories" })
+        .option('note', {
+          type: 'string',
+          array: true,
+          nargs: 1,
+          describe: 'A remark to show with the results (repeatable)',
+        })
+        .example('$0 publish runs/mine', 'Writes results/runs/mine.json'),
+    ({ run, ...options }) =>
+      exitWith(import('./commands/publish.ts').then(({ publish }) => publish(run, options))),
+  )
+  .command(
+    'import <job>',
+    'Read a Harbor or SkillFlow job folder',
+    (command) =>
+      command
+        .positional('job', { type: 'string', demandOption: true })
+        .options({ out: target, force })
+        .option('benchmark', { type: 'string', describe: 'Its name in tables' })
+        .option('method', {
+          type: 'string',
+          describe: 'By default skillflow if the job has a patch history, else vanilla',
+        })
+        .option('price', {
+          type: 'string',
+          describe: "IN,CACHED,OUT in USD per million tokens; by default the job's own costs",
+        })
+        .option('nested', {
+          type: 'boolean',
+          describe: 'Also read trials that lie deeper than in the usual layouts',
+        })
+        .example('$0 import jobs/glm-5', 'Writes results/runs/glm-5.json'),
+    ({ job, ...options }) =>
+      exitWith(import('./commands/publish.ts').then(({ importResults }) => importResults(job, options))),
   )
   .command(
     'export <run>',

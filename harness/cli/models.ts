@@ -82,7 +82,7 @@ async function openModel(
   });
 }
 
-async function priceOf({ id, price }: ModelChoice): Promise<Price | undefined> {
+export async function priceOf({ id, price }: Pick<ModelChoice, 'id' | 'price'>): Promise<Price | undefined> {
   if (!price) return undefined;
   const [input, cacheRead, output, cacheWrite] = price;
   if (input === undefined || cacheRead === undefined || output === undefined || price.length > 4) {

@@ -10,7 +10,11 @@ const REDRAW_MS = 200;
 const PLAIN_LINE_MS = 5000;
 const SAME_WARNING_MS = 30_000;
 
-export function duration(seconds: number): string {
+export function notify(message: string): void {
+  console.error(oneLine(message));
+}
+
+function duration(seconds: number): string {
   const whole = Math.round(seconds);
   if (whole < 60) return `${whole}s`;
   if (whole < 3600) return `${Math.floor(whole / 60)}m ${whole % 60}s`;
@@ -27,7 +31,6 @@ export function describeSpend({ calls, tokens, costUsd }: Spend, simulated: bool
 
 /** Shows a run's events on standard error: one live line on a terminal, plain lines elsewhere. */
 export class Progress {
-  simulated = false;
   readonly #live = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   readonly #warned = new Map<string, number>();
   #timer: NodeJS.Timeout | undefined;
@@ -39,9 +42,11 @@ export class Progress {
   #executed = 0;
   #costUsd: number | null = 0;
 
+  constructor(private readonly simulated: boolean) {}
+
   readonly notify = (message: string): void => {
     this.#live?.clear();
-    console.error(oneLine(message));
+    notify(message);
   };
 
   readonly emit = (event: RunEvent): void => {

@@ -53,6 +53,7 @@ export interface Settings {
   mount?: string[];
   concurrency: number;
   out?: string;
+  site?: string;
   'dry-run'?: boolean;
 }
 
@@ -151,7 +152,7 @@ export function splitSpec(spec: string): [name: string, rest: string | undefined
 /** Paths in a file are relative to the file, so that it means the same from anywhere. */
 function withPathsFrom(folder: string, stated: Stated): Stated {
   const moved = { ...stated };
-  for (const name of ['library', 'out'])
+  for (const name of ['library', 'out', 'site'])
     if (name in stated) moved[name] = resolve(folder, String(stated[name]));
   if (/\.json$/i.test(String(stated.split))) moved.split = resolve(folder, String(stated.split));
   const [benchmark, path] = splitSpec(String(stated.benchmark));

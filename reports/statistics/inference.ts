@@ -71,10 +71,14 @@ export function pairedDifference(first: readonly Observation[], second: readonly
   const { variance, degrees } = combine(components);
   const mean = meanOf(differences);
   // McNemar's variance is a floor, so that a few differences which happen to agree are not taken for certainty.
-  const error = Math.sqrt(
-    Math.max(variance, total(differences.map(({ value }) => value ** 2)) / differences.length ** 2),
-  );
-  const half = jStat.studentt.inv(0.975, degrees) * error;
+  const size = differences.length;
+  const floorAround = (centre: number): number =>
+    total(differences.map(({ value }) => (value - centre) ** 2)) / size ** 2;
+  const error = Math.sqrt(Math.max(variance, floorAround(0)));
+  // The interval is every difference that the same test would not reject.
+  const t = jStat.studentt.inv(0.975, degrees);
+  const half =
+    t * t < size ? t * Math.sqrt(Math.max(variance, floorAround(mean) / (1 - (t * t) / size))) : Infinity;
   return {
     mean,
     low: mean - half,

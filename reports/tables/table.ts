@@ -23,7 +23,7 @@ export function renderTable(runs: readonly RunResults[], by: TableKind, format: 
 }
 
 export const SIMULATED_NOTE =
-  'These results are simulated: they show the harness at work, and rank no method or model.';
+  'These results are simulated: they show the harness at work, and say nothing of real methods or models.';
 
 function sectionOf(results: RunResults, by: TableKind): Section {
   const { conditions } = results.run;

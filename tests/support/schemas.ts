@@ -1,9 +1,18 @@
 import { EXPERIMENT_SCHEMA } from '../../harness/cli/settings.ts';
 import { KEYED_RECORDS, LedgerRecord, RunRecord } from '../../harness/store/records.ts';
+import { Paper } from '../../reports/papers/presets.ts';
+import { Submission } from '../../reports/sources/submission.ts';
 
 export const SCHEMA_FOLDER = new URL('../../results/schemas/', import.meta.url);
 
-const schemas = { experiment: EXPERIMENT_SCHEMA, run: RunRecord, ledger: LedgerRecord, ...KEYED_RECORDS };
+const schemas = {
+  experiment: EXPERIMENT_SCHEMA,
+  run: RunRecord,
+  ledger: LedgerRecord,
+  submission: Submission,
+  preset: Paper,
+  ...KEYED_RECORDS,
+};
 
 export const SCHEMA_FILES = Object.entries(schemas).map(([name, schema]) => [
   `${name}.schema.json`,

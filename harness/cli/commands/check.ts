@@ -11,7 +11,7 @@ import { redactor } from '../../store/redact.ts';
 import type { Task } from '../../task.ts';
 import { attemptTrial, type Outcome } from '../../trial/attempt.ts';
 import { allowedSecrets, chooseSandboxes, openBenchmark } from '../assemble.ts';
-import { Progress } from '../progress.ts';
+import { notify } from '../progress.ts';
 import { readSettings } from '../settings.ts';
 import { stopOnSignals } from '../signals.ts';
 
@@ -24,7 +24,6 @@ function noCall(): never {
 /** A sound task is passed by its own solution and failed by an agent that does nothing. */
 export async function check(flags: Record<string, unknown>, file: string | undefined): Promise<number> {
   const settings = await readSettings(flags, file);
-  const { notify } = new Progress();
   const tasks = await loadTasks((await openBenchmark(settings, notify)).entries);
   const sandboxes = await chooseSandboxes(settings, tasks, notify);
   await eachOrRefuse(tasks, ({ environment }) => sandboxes.check(environment));

@@ -1,51 +1,29 @@
 import { RunResults } from '../../../reports/results.ts';
 import { folderSource } from '../../../reports/sources/folder.ts';
-import { oneLine } from '../../../reports/tables/formats.ts';
 import { renderTable } from '../../../reports/tables/table.ts';
-import { RunControl } from '../../run/control.ts';
 import type { Experiment } from '../../run/experiment.ts';
-import { planExperiment, requirePrices, runExperiment } from '../../run/run.ts';
+import { planExperiment, requirePrices } from '../../run/run.ts';
 import { plural } from '../../text.ts';
 import { assemble } from '../assemble.ts';
-import { describeSpend, Progress } from '../progress.ts';
+import { isSimulated, launch } from '../launch.ts';
+import { notify } from '../progress.ts';
 import { readSettings } from '../settings.ts';
-import { stopOnSignals } from '../signals.ts';
-
-const PROBLEMS_SHOWN = 10;
 
 export async function run(flags: Record<string, unknown>, file: string | undefined): Promise<number> {
   const settings = await readSettings(flags, file);
-  const progress = new Progress();
-  const experiment = await assemble(settings, progress.notify);
+  const experiment = await assemble(settings, notify);
   if (settings['dry-run']) {
     console.log(await describePlan(experiment));
     return 0;
   }
-  const { methods, seeds, models, agent, sandboxes } = experiment;
-  progress.simulated =
-    agent.usesModel && models.agent.identity.simulated && models.optimizer.identity.simulated;
-  const what = `${methods.map(({ label }) => label).join(', ')} on ${plural(experiment.tasks.length, 'task')}`;
-  const control = new RunControl();
-  const emit: Progress['emit'] = (event) => {
-    if (event.type === 'start') {
-      progress.notify(`Running ${what} (sandbox: ${sandboxes.kind}).`);
-      // Until now there was nothing to save, and Ctrl-C could simply end the process.
-      stopOnSignals(control, progress.notify);
-    }
-    progress.emit(event);
-  };
-  const { folder, problems, spend } = await runExperiment(experiment, { emit, control }).finally(async () => {
-    await sandboxes.close();
-    progress.stop();
-  });
-
-  const results = new RunResults(folderSource(folder), { methods: methods.map(({ label }) => label), seeds });
-  console.error();
-  console.log(renderTable([results], 'method', 'text'));
-  console.error(`\n${describeSpend(spend, progress.simulated)}\nThe run is in ${folder}`);
-  for (const problem of problems.slice(0, PROBLEMS_SHOWN)) console.error(`Stopped: ${oneLine(problem)}`);
-  if (problems.length > 0) console.error('The run is incomplete. The same command resumes it.');
-  else if (progress.simulated) console.log(`\n${realModelHint(settings.benchmark)}`);
+  const { folder, problems } = await launch(experiment);
+  const scope = { methods: experiment.methods.map(({ label }) => label), seeds: experiment.seeds };
+  console.log(renderTable([new RunResults(folderSource(folder), scope)], 'method', 'text'));
+  if (problems.length === 0 && isSimulated(experiment)) console.log(`\n${realModelHint(settings.benchmark)}`);
+  if (settings.site) {
+    console.log();
+    await (await import('./site.ts')).site([folder], { out: settings.site });
+  }
   return problems.length > 0 ? 1 : 0;
 }
 

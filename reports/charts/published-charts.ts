@@ -1,0 +1,34 @@
+import { groupBy } from '../../harness/order.ts';
+import type { Figure } from '../papers/published.ts';
+import { COSTS } from './board-charts.ts';
+import { type ChartSpec, paretoFront, type Series } from './spec.ts';
+
+/** SkillFlow's three Pareto plots, with each model's two settings joined. Other tables give no costs. */
+export function publishedCharts(figures: readonly Figure[]): ChartSpec[] {
+  return COSTS.flatMap(({ id, title, x, field }): ChartSpec[] => {
+    const series = [...groupBy(figures, ({ setup }) => setup)].flatMap(([setup, own], index): Series[] => {
+      const value = (method: string, metric: string): number =>
+        Number(own.find((figure) => figure.method === method && figure.metric === metric)?.value);
+      const points = ['vanilla', 'skills'].map((method) => ({
+        x: value(method, field),
+        y: value(method, 'comp'),
+      }));
+      return points.every((point) => point.x > 0)
+        ? [
+            {
+              label: setup.replace(/.*, /, ''),
+              style: index + 1,
+              points,
+              line: 'straight',
+              fromBaseline: true,
+            },
+          ]
+        : [];
+    });
+    const front = paretoFront(series.flatMap(({ points }) => points));
+    const subtitle = 'PUBLISHED · hollow: vanilla; filled: with skills';
+    return series.length > 0
+      ? [{ kind: 'xy', id, title, subtitle, x, y: { label: 'Completion (%)' }, series, front }]
+      : [];
+  });
+}

@@ -1,0 +1,92 @@
+// The text behind a version or an attempt.
+import { diffLibraries } from '../../harness/library/diff.ts';
+import { Library } from '../../harness/library/library.ts';
+import type { LineageRecord, VersionRecord } from '../../harness/store/records.ts';
+import { clip } from '../../harness/text.ts';
+import type { Attempt } from '../attempts.ts';
+import { versionFacts } from '../details.ts';
+import { type RunResults, versionIn } from '../results.ts';
+import { dollars } from '../tables/columns.ts';
+import type { Block, Detail } from './client/detail.ts';
+
+const [TEXT_LENGTH, DIFF_LENGTH] = [8000, 100_000];
+
+const blocksOf = (blocks: (Block | false | undefined)[]): Block[] =>
+  blocks.filter((block): block is Block => block !== false && Boolean(block?.text));
+
+export function describeVersion(results: RunResults, record: LineageRecord, version: VersionRecord): Detail {
+  const { validation_score: score, validated, gained, lost } = versionFacts(results, version);
+  const before =
+    version.parent === null
+      ? Library.empty
+      : results.source.library(versionIn(record, version.parent).library);
+  const after = results.source.library(version.library);
+  const tasks = (label: string, ids: string[] | null): Block | false =>
+    ids !== null && { label: `${label} (${ids.length})`, text: ids.join(', ') || 'None' };
+  return {
+    title: `Version ${version.id}: ${version.role}, ${version.verdict}`,
+    facts: [
+      `Step ${version.step}`,
+      version.parent && `from version ${version.parent}`,
+      score !== null && `${score.toFixed(2)}% of ${validated} validation tasks`,
+    ]
+      .filter(Boolean)
+      .join(' · '),
+    blocks: blocksOf([
+      { label: 'Note', text: version.note },
+      tasks('Tasks gained', gained),
+      tasks('Tasks lost', lost),
+      before && after
+        ? {
+            label: 'Diff',
+            text: clip(diffLibraries(before, after), DIFF_LENGTH) || 'The library is empty.',
+            kind: 'diff',
+          }
+        : { label: 'Diff', text: "The library's text was not published." },
+    ]),
+  };
+}
+
+export function describeAttempt(results: RunResults, attempt: Attempt): Detail {
+  const { key, task, status, reward, seed, repeat, turns, costUsd, ending, error } = attempt;
+  const trajectory = results.source.trajectory(key);
+  const steps = (trajectory?.steps ?? []).flatMap(
+    ({ source, message, tool_calls: calls = [], observation }): Block[] => [
+      {
+        label: { system: 'System prompt', user: 'Task', agent: 'Agent' }[source],
+        text: message,
+        folded: source === 'system',
+      },
+      ...calls.map(
+        ({ function_name: tool, arguments: input }): Block => ({
+          label: tool,
+          text: typeof input.command === 'string' ? input.command : JSON.stringify(input),
+          kind: 'code',
+        }),
+      ),
+      ...(observation?.results ?? []).map(
+        ({ content }): Block => ({ label: 'Output', text: content, kind: 'code' }),
+      ),
+    ],
+  );
+  const facts = [
+    status,
+    reward !== null && `reward ${reward}`,
+    `seed ${seed}`,
+    `run ${repeat}`,
+    turns !== null && `${turns} turns`,
+    costUsd !== null && dollars(costUsd),
+    ending !== 'finished' && ending,
+  ];
+  return {
+    title: task,
+    facts: facts.filter(Boolean).join(' · '),
+    blocks: blocksOf([
+      { label: 'Error', text: error ?? '' },
+      ...steps,
+      trajectory
+        ? { label: 'Verifier', text: trajectory.extra.verifier.feedback, kind: 'code' }
+        : { label: 'Trajectory', text: 'It was not published.' },
+    ]).map((block) => ({ ...block, text: clip(block.text, TEXT_LENGTH) })),
+  };
+}

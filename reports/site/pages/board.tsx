@@ -1,0 +1,132 @@
+import type { VNode } from 'preact';
+import { hashValue } from '../../../harness/hash.ts';
+import { plural } from '../../../harness/text.ts';
+import { type Board, describeConditions } from '../../boards.ts';
+import { labelsOf } from '../../charts/board-charts.ts';
+import type { Entrant, SummaryRow } from '../../summary.ts';
+import { METRIC_COLUMNS, signed } from '../../tables/columns.ts';
+import { isBest, shownColumns } from '../../tables/formats.ts';
+import { notesOn, SIMULATED_NOTE } from '../../tables/table.ts';
+import { CardHeading, Heading, Notes, Scroll } from './layout.tsx';
+
+export function runPage({ results, method }: Entrant): string {
+  return `run-${hashValue([results.source.name, results.run.conditions, method]).slice(0, 10)}.html`;
+}
+
+export function boardNotes({ origin, rows }: Board): string[] {
+  return [
+    ...new Set([
+      ...(origin === 'simulated' ? [SIMULATED_NOTE] : []),
+      ...rows.flatMap(({ results, method }) => notesOn(results, [method])),
+    ]),
+  ];
+}
+
+function IntervalBar({ row: { comp, comp_low: low, comp_high: high } }: { row: SummaryRow }): VNode | null {
+  if (comp === null || low === null || high === null) return null;
+  return (
+    <span class="bar" aria-hidden="true">
+      <i style={{ left: `${low.toFixed(1)}%`, width: `${(high - low).toFixed(1)}%` }} />
+      <b style={{ left: `${comp.toFixed(1)}%` }} />
+    </span>
+  );
+}
+
+export interface BoardProps {
+  board: Board;
+  /** Whether the rows are methods, or agents and models under one method. */
+  of: 'methods' | 'models';
+  linked?: boolean;
+}
+
+export function BoardCard({ board, of, linked }: BoardProps): VNode {
+  const { id, origin, conditions } = board;
+  const rows = board.rows.map(({ row }) => row);
+  const columns = shownColumns(METRIC_COLUMNS, rows);
+  const labels =
+    of === 'methods'
+      ? labelsOf(board)
+      : rows.map(({ agent, model }) => [agent, model].filter(Boolean).join(' · '));
+  const title =
+    of === 'methods' ? conditions.benchmark.name : `${conditions.benchmark.name} under ${rows[0]?.method}`;
+  const tasks = new Set(conditions.groups.flatMap(({ scored }) => scored)).size;
+  const facts = [...describeConditions(conditions, of === 'methods'), plural(tasks, 'scored task')].join(
+    ' · ',
+  );
+  const hasChange = rows.some((row) => row.comp_change !== null);
+  return (
+    <section class="card" data-origin={origin} data-text={`${title} ${facts}`}>
+      <CardHeading
+        title={title}
+        kind={origin}
+        page={linked ? [`board-${id}.html`, 'Charts'] : undefined}
+        downloads={id}
+      />
+      <p class="muted">{facts}</p>
+      <Scroll label={title}>
+        <table data-sortable>
+          <thead>
+            <tr>
+              <Heading text="Rank" />
+              <Heading text={of === 'methods' ? 'Method' : 'Agent and model'} />
+              {columns.slice(1).map(({ heading, best, value }, index) =>
+                value ? (
+                  <Heading key={index} text={heading} numeric descending={best !== 'lowest'} />
+                ) : (
+                  <th key={index} scope="col" class="number">
+                    {heading}
+                  </th>
+                ),
+              )}
+              {hasChange && <Heading text="Δ vanilla" numeric descending />}
+              <th scope="col" class="number">
+                Scored
+              </th>
+            </tr>
+          </thead>
+          <tbody>
+            {board.rows.map((entry, order) => {
+              const { row } = entry;
+              return (
+                <tr key={order} data-order={order}>
+                  <td class="rank" data-value={row.rank ?? ''}>
+                    {row.rank === null
+                      ? '–'
+                      : `${rows.filter(({ rank }) => rank === row.rank).length > 1 ? '=' : ''}${row.rank}`}
+                  </td>
+                  <td>
+                    <a href={runPage(entry)}>{labels[order]}</a>
+                    {!row.complete && ' (incomplete)'}
+                  </td>
+                  {columns.slice(1).map((column, index) => (
+                    <td
+                      key={index}
+                      class={isBest(column, row, rows) ? 'number best' : 'number'}
+                      data-value={column.value && (column.value(row) ?? '')}
+                    >
+                      {index === 0 && <IntervalBar row={row} />}
+                      <span>{column.cell(row)}</span>
+                    </td>
+                  ))}
+                  {hasChange && (
+                    <td
+                      class="number"
+                      data-value={row.comp_change ?? ''}
+                      title={
+                        row.comp_change_p === null ? undefined : `p = ${row.comp_change_p.toPrecision(2)}`
+                      }
+                    >
+                      {signed(row.comp_change, 2)}
+                    </td>
+                  )}
+                  <td class="number">{columns[0]?.cell(row)}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </Scroll>
+      <Notes notes={boardNotes(board)} />
+    </section>
+  );
+}

@@ -1,0 +1,92 @@
+import type { VNode } from 'preact';
+import { groupBy } from '../../../harness/order.ts';
+import type { LineageRecord, VersionRecord } from '../../../harness/store/records.ts';
+import { passed } from '../../attempts.ts';
+import { finalVersion, type RunResults, versionIn } from '../../results.ts';
+
+const [WIDTH, HEIGHT, COLUMN, ROW, LANE_GAP, LEFT, TOP] = [66, 24, 104, 32, 16, 84, 34];
+const ROLE_COLOURS: Readonly<Record<string, string>> = {
+  trunk: '#0072b2',
+  refinement: '#009e73',
+  discovery: '#e69f00',
+};
+
+interface GraphProps {
+  results: RunResults;
+  record: LineageRecord;
+  linkTo(version: VersionRecord): string;
+}
+
+/** As SkillVine's Figure 6: a column for each step and a lane for each role, with the winning path marked. */
+export function VersionGraph({ results, record, linkTo }: GraphProps): VNode {
+  const { versions } = record;
+  const steps = [...new Set(versions.map(({ step }) => step))];
+  const columns = new Map(steps.map((step, index) => [step, LEFT + index * COLUMN]));
+  const places = new Map<number, { x: number; y: number }>();
+  let bottom = TOP;
+  const lanes = [...groupBy(versions, ({ role }) => role)].map(([role, members]) => {
+    const top = bottom;
+    for (const [step, stacked] of groupBy(members, (version) => version.step)) {
+      for (const [row, { id }] of stacked.entries())
+        places.set(id, { x: columns.get(step) as number, y: top + row * ROW });
+      bottom = Math.max(bottom, top + stacked.length * ROW + LANE_GAP);
+    }
+    return { role, top };
+  });
+  const final = finalVersion(record);
+  const winning = new Set<number>();
+  for (let id: number | null = final.id; id !== null && !winning.has(id); id = versionIn(record, id).parent)
+    winning.add(id);
+
+  const edge = ({ id, parent, verdict }: VersionRecord): VNode | null => {
+    const [from, to] = [places.get(parent ?? 0), places.get(id)];
+    if (!from || !to) return null;
+    const [startY, endY] = [from.y + HEIGHT / 2, to.y + HEIGHT / 2];
+    // Within a step the edge swings out to the left of the column.
+    const path =
+      from.x === to.x
+        ? `M${from.x},${startY} C${from.x - 16},${startY} ${to.x - 16},${endY} ${to.x},${endY}`
+        : `M${from.x + WIDTH},${startY} C${from.x + WIDTH + 30},${startY} ${to.x - 34},${endY} ${to.x},${endY}`;
+    return <path key={id} class={`edge ${winning.has(id) ? 'winning' : verdict}`} d={path} />;
+  };
+  const node = (version: VersionRecord): VNode => {
+    const { id, role, verdict, validation } = version;
+    const { x, y } = places.get(id) as { x: number; y: number };
+    const score =
+      validation.length > 0
+        ? `${validation.filter((key) => passed(results.trial(key))).length}/${validation.length}`
+        : '';
+    return (
+      <a
+        key={id}
+        href={linkTo(version)}
+        class={`node ${verdict}${id === final.id ? ' final' : ''}`}
+        style={{ '--role': ROLE_COLOURS[role] ?? '#cc79a7' }}
+        aria-label={`Version ${id}, ${role}, ${verdict} ${score}`}
+      >
+        <rect x={x} y={y} width={WIDTH} height={HEIGHT} rx={6} />
+        <text x={x + WIDTH / 2} y={y + HEIGHT / 2}>
+          {score ? `${id}: ${score}` : `v${id}`}
+        </text>
+      </a>
+    );
+  };
+  return (
+    <svg width={LEFT + steps.length * COLUMN} height={bottom}>
+      <title>Version graph</title>
+      {[...columns].map(([step, x]) => (
+        <text key={step} class="label" x={x + WIDTH / 2} y={14}>
+          {step === 0 ? 'start' : `step ${step}`}
+        </text>
+      ))}
+      {lanes.map(({ role, top }) => (
+        <text key={role} class="label lane" x={0} y={top + HEIGHT / 2}>
+          {role.slice(0, 12)}
+        </text>
+      ))}
+      {versions.filter(({ id }) => !winning.has(id)).map(edge)}
+      {versions.filter(({ id }) => winning.has(id)).map(edge)}
+      {versions.map(node)}
+    </svg>
+  );
+}
