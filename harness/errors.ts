@@ -1,3 +1,5 @@
+const HARNESS = new URL('.', import.meta.url).pathname;
+
 /** The user's input is wrong. Raised before anything is spent; the command line exits with 2. */
 export class InputError extends Error {
   override readonly name = 'InputError';
@@ -50,4 +52,13 @@ export async function located<T>(place: string, read: () => T | Promise<T>): Pro
 export function unlessMissing(error: unknown): undefined {
   if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
   throw error;
+}
+
+/** The first line of the stack that is not the harness's or a library's, in brackets, to end a message with. */
+export function ownFrame(error: unknown): string {
+  const frames = error instanceof Error ? (error.stack?.match(/^\s+at .*$/gm) ?? []) : [];
+  const foreign = (line: string): boolean =>
+    line.includes(HARNESS) || /node:|<anonymous>\)|\(index \d+\)|[\\/]node_modules[\\/]/.test(line);
+  const frame = frames.find((line) => !foreign(line)) ?? frames[0];
+  return frame ? ` (${frame.trim()})` : '';
 }

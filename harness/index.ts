@@ -1,7 +1,8 @@
-// The public API: all that a method, built in or not, may import.
+// All of the core that a method, built in or not, may import.
 export { default as Type, type Static, type TObject } from 'typebox';
 export type {
   Assignment,
+  Bar,
   Batch,
   BatchPlan,
   Edited,

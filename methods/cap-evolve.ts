@@ -52,11 +52,13 @@ export const capEvolve: Method = defineMethod({
       journal.push(`## Iteration ${step}\n${summary}`);
       if (child === best) continue;
 
-      const after = await lab.validate(child);
-      const { gained, lost } = taskChanges(after, before);
-      const accepted = pairedGate(after, before, k) && !(protect && lost.length > 0);
+      const after = await lab.contest(child, best, { minGain: 0, readsResults: true });
+      const { gained = [], lost = [] } = after ? taskChanges(after, before) : {};
+      const accepted = after !== undefined && pairedGate(after, before, k) && !(protect && lost.length > 0);
       lab.record(child, { accepted, note: summary });
-      const effect = `Fixed: ${gained.join(', ') || 'nothing'}\nBroke: ${lost.join(', ') || 'nothing'}`;
+      const effect = !after
+        ? 'Dropped early as hopeless.'
+        : `Fixed: ${gained.join(', ') || 'nothing'}\nBroke: ${lost.join(', ') || 'nothing'}`;
       ledger.push(
         `## Iteration ${step}: ${accepted ? 'accepted' : 'rejected'}\n${effect}\n${diffLibraries(best, child)}`,
       );

@@ -3,6 +3,7 @@ import { bestOfN } from './best-of-n.ts';
 import { capEvolve } from './cap-evolve.ts';
 import { evoskill } from './evoskill.ts';
 import { gepa } from './gepa.ts';
+import { graft } from './graft.ts';
 import { history } from './history.ts';
 import { linear } from './linear.ts';
 import { skilladaptor } from './skilladaptor.ts';
@@ -32,4 +33,5 @@ export const methods: readonly Method[] = [
   capEvolve,
   skilladaptor,
   evoskill,
+  graft,
 ];

@@ -90,8 +90,10 @@ export const skilladaptor: Method = defineMethod({
             rejected.some((earlier) => similarity(renderEdits(earlier), renderEdits(edits)) >= SAME_REVISION)
           )
             continue;
-          const [after, before] = await Promise.all([lab.validate(child), lab.validate(head)]);
-          const accepted = noRegressionGate(after, before, options.minGain, options.maxRegressed);
+          const after = await lab.contest(child, head, { minGain: 0 });
+          const accepted =
+            after !== undefined &&
+            noRegressionGate(after, await lab.validate(head), options.minGain, options.maxRegressed);
           lab.record(child, { accepted, note: fault.lesson });
           if (accepted) {
             head = child;

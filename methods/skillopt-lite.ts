@@ -52,8 +52,8 @@ export const skilloptLite: Method = defineMethod({
         files,
       });
       if (child === current) continue;
-      const [after, before] = await Promise.all([lab.validate(child), lab.validate(scored)]);
-      const verdict = bandGate(after, before, band, softBand);
+      const after = await lab.contest(child, scored, { minGain: -band });
+      const verdict = after ? bandGate(after, await lab.validate(scored), band, softBand) : 'rejected';
       lab.record(child, {
         accepted: verdict !== 'rejected',
         note: `${verdict === 'flat' ? 'Flat. ' : ''}${summary}`,

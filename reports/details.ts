@@ -67,13 +67,19 @@ export interface VersionRow
   final: boolean;
   n_skills: number | null;
   validated: number;
+  /** `null` for a version that was stopped early, whose gained and lost count only the tasks that it ran. */
   validation_score: number | null;
+  /** The most that such a version could have scored. */
+  validation_at_most: number | null;
   gained: string[] | null;
   lost: string[] | null;
   simulated: boolean;
 }
 
-export type VersionFacts = Pick<VersionRow, 'validated' | 'validation_score' | 'gained' | 'lost'>;
+export type VersionFacts = Pick<
+  VersionRow,
+  'validated' | 'validation_score' | 'validation_at_most' | 'gained' | 'lost'
+>;
 
 export function versionFacts(results: RunResults, version: VersionRecord): VersionFacts {
   const outcomes = (keys: readonly string[]): Map<string, number> =>
@@ -83,9 +89,12 @@ export function versionFacts(results: RunResults, version: VersionRecord): Versi
     parents.size === 0
       ? null
       : [...own.keys()].filter((task) => own.get(task) === to && parents.get(task) === 1 - to);
+  const { unrun = 0 } = version;
+  const scores = [...own.values()].map((value) => value * 100);
   return {
     validated: own.size,
-    validation_score: mean([...own.values()].map((value) => value * 100)),
+    validation_score: unrun > 0 ? null : mean(scores),
+    validation_at_most: unrun > 0 ? mean([...scores, ...Array<number>(unrun).fill(100)]) : null,
     gained: turned(1),
     lost: turned(0),
   };

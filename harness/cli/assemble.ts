@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { builtin } from '../../adapters/agents/builtin.ts';
 import { embedded } from '../../adapters/sandboxes/embedded.ts';
@@ -6,6 +7,7 @@ import { methods } from '../../methods/index.ts';
 import { InputError, located } from '../errors.ts';
 import { Library } from '../library/library.ts';
 import { loadLibrary } from '../library/load.ts';
+import type { Method } from '../method.ts';
 import {
   type ConfiguredMethod,
   configureMethod,
@@ -15,12 +17,14 @@ import {
 } from '../run/experiment.ts';
 import type { SandboxProvider } from '../sandbox.ts';
 import { checkOptions } from '../schema.ts';
+import { SharedStore } from '../store/shared.ts';
 import { lookUp } from '../suggest.ts';
 import type { Benchmark, Task, TaskEntry } from '../task.ts';
 import { AGENTS, BENCHMARKS, PROTOCOLS } from './catalogue.ts';
 import { chooseModels } from './models.ts';
+import { loadAgent, loadBenchmark, loadMethod, loadSandbox } from './plugins.ts';
 import { secretsIn } from './secrets.ts';
-import { type MethodSpec, pairs, type Settings, splitSpec } from './settings.ts';
+import { isCode, type MethodSpec, pairs, type Settings, splitSpec } from './settings.ts';
 
 type Notify = (message: string) => void;
 
@@ -44,7 +48,7 @@ export async function openBenchmark(
   notify: Notify,
 ): Promise<Benchmark & { entries: TaskEntry[] }> {
   const [name, path] = splitSpec(settings.benchmark);
-  const source = await lookUp('benchmark', name, BENCHMARKS)();
+  const source = await (isCode(name) ? loadBenchmark(name) : lookUp('benchmark', name, BENCHMARKS)());
   const options = await located(`options of ${name}`, () =>
     checkOptions(source.options, settings['benchmark-option'] ?? {}),
   );
@@ -69,6 +73,7 @@ export async function chooseSandboxes(
 ): Promise<SandboxProvider> {
   if (tasks.every((task) => task.environment.needs === 'nothing')) return noSandbox;
   if (settings.sandbox === 'embedded') return embedded;
+  if (settings.sandbox && isCode(settings.sandbox)) return loadSandbox(settings.sandbox);
   const docker = await (await import('../../adapters/sandboxes/docker/engine.ts')).connect();
   if (typeof docker !== 'string') {
     const { DockerSandboxes } = await import('../../adapters/sandboxes/docker/provider.ts');
@@ -88,22 +93,45 @@ export async function chooseSandboxes(
   );
 }
 
-function chooseMethod(spec: MethodSpec): Promise<ConfiguredMethod> {
-  const [name, written] = splitSpec(typeof spec === 'string' ? spec : spec.name);
-  const method = lookUp('method', name, Object.fromEntries(methods.map((each) => [each.name, each])));
-  const { label, options: listed } = typeof spec === 'string' ? { label: undefined, options: {} } : spec;
-  const options = { ...pairs(`options of ${name}`, written?.split(',') ?? []), ...listed };
-  const spelled = Object.entries(options).map(([key, value]) => `${key}=${value}`);
-  return configureMethod(method, {
-    label: label ?? (spelled.length > 0 ? `${name}:${spelled.join(',')}` : name),
-    options,
-  });
+async function findMethod(
+  name: string,
+  own: readonly Method[],
+): Promise<[method: Method, revision?: string]> {
+  if (isCode(name)) return loadMethod(name);
+  const given = own.find((method) => method.name === name);
+  // An object's code cannot be compared with an earlier call's, so it is taken to have changed.
+  if (given) return [given, randomUUID()];
+  return [lookUp('method', name, Object.fromEntries(methods.map((each) => [each.name, each])))];
+}
+
+export function chooseMethods(settings: Settings, own: readonly Method[] = []): Promise<ConfiguredMethod[]> {
+  const choose = async (spec: MethodSpec): Promise<ConfiguredMethod> => {
+    const { name: full, label, options: listed } = typeof spec === 'string' ? { name: spec } : spec;
+    const [name, written] = splitSpec(full);
+    const [method, revision] = await findMethod(name, own);
+    if (revision && !label && methods.some((builtIn) => builtIn.name === method.name))
+      throw new InputError(`${name}: "${method.name}" is the name of a built-in method; give yours another`);
+    const options = { ...pairs(`options of ${name}`, written?.split(',') ?? []), ...listed };
+    const spelled = Object.entries(options).map(([key, value]) => `${key}=${value}`);
+    return configureMethod(method, {
+      label: label ?? (spelled.length > 0 ? `${method.name}:${spelled.join(',')}` : method.name),
+      options: { ...(settings['full-validation'] && { fullValidation: true }), ...options },
+      revision,
+    });
+  };
+  return Promise.all(settings.method.map(choose));
 }
 
 /** Turns names into parts. The quick checks come first, so that a typo is not found after a download. */
-export async function assemble(settings: Settings, notify: Notify): Promise<Experiment> {
-  const chosen = await Promise.all(settings.method.map(chooseMethod));
-  const agent = lookUp('agent', settings.agent, AGENTS).make(settings);
+export async function assemble(
+  settings: Settings,
+  notify: Notify,
+  own: readonly Method[] = [],
+): Promise<Experiment> {
+  const chosen = await chooseMethods(settings, own);
+  const agent = isCode(settings.agent)
+    ? await loadAgent(settings.agent)
+    : lookUp('agent', settings.agent, AGENTS).make(settings);
   const models = await chooseModels(settings);
   const given = settings.library === undefined ? undefined : await loadLibrary(settings.library);
   const benchmark = await openBenchmark(settings, notify);
@@ -134,5 +162,6 @@ export async function assemble(settings: Settings, notify: Notify): Promise<Expe
     maxCost: settings['max-cost'],
     secrets: allowedSecrets(settings),
     out: settings.out,
+    shared: settings.store === undefined ? undefined : new SharedStore(settings.store),
   };
 }

@@ -23,7 +23,11 @@ const dollars = { type: 'number', minimum: 0 };
 
 // This file is all that --help loads besides yargs, so it imports nothing.
 export const TASK_SETTINGS = {
-  benchmark: { describe: 'NAME or NAME:PATH; see `skillarena list`', value: text, default: 'starter' },
+  benchmark: {
+    describe: 'NAME, NAME:PATH or FILE.ts; see `skillarena list`',
+    value: text,
+    default: 'starter',
+  },
   'benchmark-option': { describe: "KEY=VALUE for one of the benchmark's options", value: {}, many: 'map' },
   family: { describe: 'Only these families', value: text, many: 'list' },
   task: { describe: 'Only these tasks, by name or FAMILY/NAME', value: text, many: 'list' },
@@ -38,8 +42,8 @@ export const TASK_SETTINGS = {
 
 export const SANDBOX_SETTINGS = {
   sandbox: {
-    describe: 'By default docker if an engine answers, else embedded',
-    value: { enum: ['docker', 'embedded'] },
+    describe: 'docker, embedded or FILE.ts; by default docker if an engine answers, else embedded',
+    value: text,
   },
   'image-override': { describe: 'FROM=TO uses another base image; FROM may be *', value: text, many: 'map' },
   'build-network': { describe: 'The Docker network for image builds, such as host', value: text },
@@ -84,7 +88,7 @@ export const MODEL_SETTINGS = {
 
 export const RUN_SETTINGS = {
   method: {
-    describe: 'NAME or NAME:KEY=VALUE,…',
+    describe: 'NAME or FILE.ts, with any options as :KEY=VALUE,…',
     value: method,
     many: 'list',
     default: ['vanilla', 'skillflow'],
@@ -145,6 +149,11 @@ export const RUN_SETTINGS = {
   },
   'method-cost': { describe: 'Equal budgets: evolution USD for each method and seed', value: dollars },
   out: { describe: 'The run folder; the same command again resumes', value: text },
+  store: { describe: 'A folder through which runs share their trials and optimiser calls', value: text },
+  'full-validation': {
+    describe: 'Finish validating a candidate that can no longer pass its gate',
+    value: toggle,
+  },
   site: { describe: 'Build the site in this folder afterwards', value: text },
   'dry-run': { describe: 'Check everything, print the plan and spend nothing', value: toggle },
 } satisfies Record<string, Setting>;

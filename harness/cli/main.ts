@@ -227,13 +227,34 @@ const cli = yargs(process.argv.slice(2))
   )
   .command(
     'check [experiment]',
-    'Check that each task passes with its solution and fails with no work',
+    "Check a benchmark's tasks or, with --method, a method; no model is paid",
     (command) =>
       withFlags(command.positional('experiment', experiment), {
         Tasks: TASK_SETTINGS,
         Sandbox: SANDBOX_SETTINGS,
-      }).example('$0 check --benchmark harbor:./tasks', 'Before paying for a run'),
-    (flags) => exitWith(import('./commands/check.ts').then(({ check }) => check(flags, flags.experiment))),
+      })
+        .option('method', {
+          type: 'string',
+          requiresArg: true,
+          conflicts: ['benchmark', 'experiment'],
+          describe: 'NAME or FILE.ts (repeatable)',
+        })
+        .example(
+          '$0 check --benchmark harbor:./tasks',
+          'Each task passes with its solution, and fails with no work',
+        )
+        .example(
+          '$0 check --method ./mine.ts',
+          'It finishes, is deterministic, resumes and keeps to a budget',
+        ),
+    (flags) =>
+      exitWith(
+        flags.method
+          ? import('./commands/check-methods.ts').then(({ checkMethodsCommand }) =>
+              checkMethodsCommand(flags.method),
+            )
+          : import('./commands/check.ts').then(({ check }) => check(flags, flags.experiment)),
+      ),
   )
   .command(
     'list',
@@ -250,10 +271,14 @@ const cli = yargs(process.argv.slice(2))
     'Write files to start from',
     (command) =>
       command
-        .positional('kind', { choices: ['starter'] as const, demandOption: true })
+        .positional('kind', {
+          choices: ['method', 'benchmark', 'experiment', 'starter'] as const,
+          demandOption: true,
+        })
         .positional('name', { type: 'string', demandOption: true })
+        .example('$0 new method mine', 'mine.ts, a working method, and its test')
         .example('$0 new starter my-suite', 'The starter suite as Harbor task folders'),
-    ({ name }) => exitWith(import('./commands/new.ts').then(({ newStarter }) => newStarter(name))),
+    ({ kind, name }) => exitWith(import('./commands/new.ts').then(({ create }) => create(kind, name))),
   )
   .command(
     'doctor',

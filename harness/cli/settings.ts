@@ -3,6 +3,7 @@ import { dirname, extname, resolve } from 'node:path';
 import type { TObject } from 'typebox';
 import { InputError, located } from '../errors.ts';
 import { checkOptions } from '../schema.ts';
+import { lookUp } from '../suggest.ts';
 import { decodeText } from '../text.ts';
 import { SETTINGS, type Setting } from './flags.ts';
 
@@ -46,13 +47,15 @@ export interface Settings {
   'optimizer-max-output-tokens'?: number;
   'structured-output'?: boolean;
   'max-cost'?: number;
-  sandbox?: 'docker' | 'embedded';
+  sandbox?: string;
   'image-override'?: Record<string, string>;
   'build-network'?: string;
   device?: string[];
   mount?: string[];
   concurrency: number;
   out?: string;
+  store?: string;
+  'full-validation'?: boolean;
   site?: string;
   'dry-run'?: boolean;
 }
@@ -77,7 +80,25 @@ type Stated = Record<string, unknown>;
 export async function readSettings(flags: Stated, file?: string): Promise<Settings> {
   const fromFile = file === undefined ? {} : await located(file, () => readExperimentFile(file));
   const given = Object.entries(flags).filter(([name, value]) => name in SETTINGS && value !== undefined);
-  return checkOptions(EXPERIMENT_SCHEMA, { ...fromFile, ...normalised(given) }) as unknown as Settings;
+  return checked({ ...fromFile, ...normalised(given) });
+}
+
+/** Checks what is stated, and fills in the defaults. */
+export function settingsOf(stated: Stated): Settings {
+  const given = normalised(Object.entries(stated).filter(([, value]) => value !== undefined));
+  return checked(given);
+}
+
+function checked(stated: Stated): Settings {
+  const settings = checkOptions(EXPERIMENT_SCHEMA, stated) as unknown as Settings;
+  const { sandbox } = settings;
+  if (sandbox && !isCode(sandbox)) lookUp('sandbox', sandbox, { docker: true, embedded: true });
+  return settings;
+}
+
+/** Whether a name stands for a plug-in file. */
+export function isCode(name: string): boolean {
+  return /\.[cm]?[jt]s$/.test(name);
 }
 
 async function readExperimentFile(file: string): Promise<Stated> {
@@ -97,7 +118,7 @@ async function readExperimentFile(file: string): Promise<Stated> {
   const stated = normalised(
     Object.entries(parsed).filter(([name, value]) => name !== '$schema' && value !== null),
   );
-  checkOptions(EXPERIMENT_SCHEMA, stated);
+  checked(stated);
   return withPathsFrom(dirname(file), stated);
 }
 
@@ -152,10 +173,20 @@ export function splitSpec(spec: string): [name: string, rest: string | undefined
 /** Paths in a file are relative to the file, so that it means the same from anywhere. */
 function withPathsFrom(folder: string, stated: Stated): Stated {
   const moved = { ...stated };
-  for (const name of ['library', 'out', 'site'])
+  for (const name of ['library', 'out', 'site', 'store'])
     if (name in stated) moved[name] = resolve(folder, String(stated[name]));
   if (/\.json$/i.test(String(stated.split))) moved.split = resolve(folder, String(stated.split));
   const [benchmark, path] = splitSpec(String(stated.benchmark));
   if (path) moved.benchmark = `${benchmark}:${path.startsWith('~') ? path : resolve(folder, path)}`;
+  const fromHere = (spec: string): string => {
+    const [name, rest] = splitSpec(spec);
+    return isCode(name) ? [resolve(folder, name), rest].filter(Boolean).join(':') : spec;
+  };
+  for (const name of ['benchmark', 'agent', 'sandbox'])
+    if (name in moved) moved[name] = fromHere(String(moved[name]));
+  if (stated.method)
+    moved.method = (stated.method as MethodSpec[]).map((spec) =>
+      typeof spec === 'string' ? fromHere(spec) : { ...spec, name: fromHere(spec.name) },
+    );
   return moved;
 }

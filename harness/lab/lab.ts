@@ -87,6 +87,14 @@ export interface Edited {
 /** `hard` is the share of tasks passed, `soft` the mean partial credit, and `mixed` the mean of the two. */
 export type Metric = 'hard' | 'soft' | 'mixed';
 
+/** What a candidate must do to be worth validating to the end. */
+export interface Bar {
+  /** The least change in `score` that the gate could accept. By default, any gain. */
+  minGain?: number;
+  /** The method reads a loser's results too, so only the `racing` option may stop it. */
+  readsResults?: boolean;
+}
+
 export interface Verdict {
   accepted: boolean;
   /** By default the label of the fork that made the version, or `trunk`. */
@@ -117,6 +125,8 @@ export interface Lab {
   ): Promise<Trial[]>;
   /** A library is run once on each validation task, however often it is asked about. */
   validate(library: Library): Promise<Validation>;
+  /** For a gate of your own: validates `child`, but gives `undefined` as soon as it cannot clear the bar. */
+  contest(child: Library, parent: Library, bar?: Bar): Promise<Validation | undefined>;
   /** The strict gate: whether `child` scores higher on validation than `parent`. Records the verdict. */
   beats(child: Library, parent: Library, metric?: Metric): Promise<boolean>;
   /** Asks the optimiser model. If no reply fits the schema, that is counted as refused and gives `undefined`. */

@@ -14,6 +14,7 @@ import { repeatDraw, stepDraw, VALIDATION_DRAW } from './draw.ts';
 import { evidenceOf } from './evidence.ts';
 import type {
   Assignment,
+  Bar,
   Batch,
   BatchPlan,
   Edited,
@@ -27,7 +28,11 @@ import type {
 import type { Lineage } from './lineage.ts';
 import { readReply } from './reply.ts';
 import { outscores } from './score.ts';
+import { runHeat } from './stopping.ts';
 import type { Position } from './versions.ts';
+
+/** 0.02 of 50 tasks is one task, whatever the last bits say. */
+const ROUNDING = 1e-12;
 
 export function deploymentOf(subject: Library | Deployment): Deployment {
   if (subject instanceof Library) return { library: subject };
@@ -100,15 +105,10 @@ export class LineageLab implements Lab {
   }
 
   async validate(library: Library): Promise<Validation> {
-    const { feed, versions } = this.#lineage;
-    const position = this.#position;
-    const tasks = feed.validation();
-    versions.seen(library, position);
-    const records = await settleAll(
-      tasks.map((task) => this.#lineage.trial({ library }, task, 'evaluation', VALIDATION_DRAW)),
-    );
-    versions.validated(library, position, new Map(records.map(({ inputs, key }) => [inputs.task, key])));
-    const trials = tasks.map((task, index) => this.#view(task, records[index] as TrialRecord));
+    const tasks = this.#lineage.feed.validation();
+    const node = this.#lineage.versions.validating(library, this.#position, tasks);
+    const trials = await this.#validateOn(library, tasks);
+    node.finishedOn = tasks.length;
     const idsWhere = (passed: boolean): Set<string> =>
       new Set(trials.filter((trial) => trial.passed === passed).map((trial) => trial.task.id));
     const solved = idsWhere(true);
@@ -117,10 +117,40 @@ export class LineageLab implements Lab {
     return { trials, score: solved.size / count, soft, solved, failed: idsWhere(false) };
   }
 
+  async contest(child: Library, parent: Library, bar: Bar = {}): Promise<Validation | undefined> {
+    const { feed, versions, failures, stopping, seed, group, step } = this.#lineage;
+    const tasks = feed.validation();
+    const exact = !stopping.fullValidation && !bar.readsResults;
+    // The parent first, so that versions are numbered in the order of their making.
+    versions.seen(parent, this.#position);
+    const node = versions.validating(child, this.#position, tasks);
+    if (node.finishedOn === tasks.length || !(exact || stopping.racing))
+      return (await Promise.all([this.validate(parent), this.validate(child)]))[1];
+
+    const { solved } = await this.validate(parent);
+    const risk = ({ id }: Task): number => Number(!solved.has(id)) + failures.failureRate(step, id);
+    const order = stopping.racing
+      ? new Random(seed, group.name, child.hash).shuffle(tasks)
+      : tasks.toSorted((a, b) => risk(b) - risk(a));
+    const finished = await runHeat({
+      parent: order.map(({ id }) => solved.has(id)),
+      needed: bar.minGain === undefined ? 1 : Math.ceil(bar.minGain * tasks.length - ROUNDING),
+      exact,
+      errorRate: stopping.racing,
+      run: async (start, end) =>
+        (await this.#validateOn(child, order.slice(start, end))).map(({ passed }) => passed),
+    });
+    return finished ? this.validate(child) : undefined;
+  }
+
   async beats(child: Library, parent: Library, metric: Metric = 'hard'): Promise<boolean> {
     if (child === parent) return false;
-    const [before, after] = await Promise.all([this.validate(parent), this.validate(child)]);
-    const accepted = outscores(after, before, metric);
+    // Rewards have no upper bound, so only a count of passes can be settled early.
+    const [before, after] = await Promise.all([
+      this.validate(parent),
+      metric === 'hard' ? this.contest(child, parent) : this.validate(child),
+    ]);
+    const accepted = after !== undefined && outscores(after, before, metric);
     this.record(child, { accepted });
     return accepted;
   }
@@ -177,6 +207,17 @@ export class LineageLab implements Lab {
 
   note(kind: string, data: unknown): void {
     this.#lineage.note(this.#position, kind, structuredClone(data));
+  }
+
+  #validateOn(library: Library, tasks: readonly Task[]): Promise<Trial[]> {
+    const { versions, failures, step } = this.#lineage;
+    const run = async (task: Task): Promise<Trial> => {
+      const record = await this.#lineage.trial({ library }, task, 'evaluation', VALIDATION_DRAW);
+      versions.validated(library, task.id, record.key);
+      failures.add(step, record.key, task.id, record.status === 'passed');
+      return this.#view(task, record);
+    };
+    return settleAll(tasks.map(run));
   }
 
   #view(task: Task, record: TrialRecord): Trial {

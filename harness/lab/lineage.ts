@@ -20,6 +20,7 @@ import { Account, type Budget } from './account.ts';
 import { repeatDraw } from './draw.ts';
 import type { FeedbackLevel } from './evidence.ts';
 import type { Optimizer, OptimizerRequest } from './optimizer.ts';
+import { FailureHistory, type Stopping } from './stopping.ts';
 import { byPosition, type Position, VersionGraph } from './versions.ts';
 
 /** What all lineages of a run share. */
@@ -42,6 +43,7 @@ export class Lineage {
   readonly root: Library;
   readonly feed: Feed;
   readonly versions: VersionGraph;
+  readonly failures = new FailureHistory();
   /** The step of the batch that the method holds; 0 before the first. */
   step = 0;
   #deployment: Deployment;
@@ -59,6 +61,7 @@ export class Lineage {
     readonly seed: number,
     readonly group: TaskGroup,
     budget: Budget,
+    readonly stopping: Stopping,
   ) {
     this.root = rootFor(group, parts.library);
     this.#deployment = { library: this.root };

@@ -49,6 +49,8 @@ export class Optimizer {
 
   async #execute(key: string, request: OptimizerRequest, seed: number): Promise<CallRecord> {
     const { store, control, meter, editor } = this.options;
+    const recalled = await store.recall('calls', key);
+    if (recalled) return recalled;
     control.starts.throwIfAborted();
     const call: Rig['call'] = (modelRequest) => meter.call('optimizer', key, modelRequest);
     const answering =
@@ -62,6 +64,7 @@ export class Optimizer {
         : error;
     });
     const record = await store.put('calls', key, { format: FORMAT, key, draw: request.draw, ...answer });
+    await store.share('calls', key);
     this.#running.delete(key);
     return record;
   }

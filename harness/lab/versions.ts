@@ -2,6 +2,7 @@ import type { Library } from '../library/library.ts';
 import { memo } from '../memo.ts';
 import { byCodeUnit } from '../order.ts';
 import type { LineageRecord, VersionRecord } from '../store/records.ts';
+import type { TaskRef } from '../task.ts';
 import type { Verdict } from './lab.ts';
 
 /** Where in a method something happened: the step, and the labels of the forks that lead there. */
@@ -19,6 +20,8 @@ interface Node extends Position {
   verdict?: Verdict;
   /** The tasks of its first validation. Under `lifelong`, later ones cover more. */
   validatedOn?: readonly string[];
+  /** How many tasks its latest finished validation had. */
+  finishedOn?: number;
 }
 
 /** Every version that a method validated, judged or yielded. Equal content made twice is two versions. */
@@ -40,10 +43,14 @@ export class VersionGraph {
     return memo(this.#nodes, library, (): Node => ({ ...position }));
   }
 
-  validated(library: Library, position: Position, keysByTask: ReadonlyMap<string, string>): void {
-    if (keysByTask.size > 0) this.seen(library, position).validatedOn ??= [...keysByTask.keys()];
-    const known = memo(this.#validations, library.hash, () => new Map<string, string>());
-    for (const [task, key] of keysByTask) known.set(task, key);
+  validating(library: Library, position: Position, tasks: readonly TaskRef[]): Node {
+    const node = this.seen(library, position);
+    if (tasks.length > 0) node.validatedOn ??= tasks.map(({ id }) => id);
+    return node;
+  }
+
+  validated(library: Library, task: string, trial: string): void {
+    memo(this.#validations, library.hash, () => new Map<string, string>()).set(task, trial);
   }
 
   judged(library: Library, position: Position, verdict: Verdict): void {
@@ -65,6 +72,8 @@ export class VersionGraph {
     const versions = ordered.map(([library, node], index): VersionRecord => {
       let parent = library === this.root ? undefined : library.parent;
       while (parent && !ids.has(parent)) parent = parent.parent;
+      const validation = keysOf(library, node.validatedOn);
+      const unrun = (node.validatedOn?.length ?? 0) - validation.length;
       return {
         id: index + 1,
         parent: (parent && ids.get(parent)) ?? null,
@@ -72,7 +81,8 @@ export class VersionGraph {
         step: node.step,
         role: node.verdict?.role ?? node.path.at(-1) ?? 'trunk',
         verdict: library === this.root ? 'initial' : node.verdict?.accepted ? 'accepted' : 'rejected',
-        validation: keysOf(library, node.validatedOn),
+        validation,
+        ...(unrun > 0 && { unrun }),
         parentValidation: keysOf(parent, node.validatedOn),
         note: node.verdict?.note ?? '',
       };

@@ -1,4 +1,4 @@
-import { Halted, InputError, messageOf, Suspended } from '../errors.ts';
+import { Halted, InputError, messageOf, ownFrame, Suspended } from '../errors.ts';
 import { OverBudget } from '../lab/account.ts';
 import type { Lineage } from '../lab/lineage.ts';
 import { deploymentOf, LineageLab } from '../lab/lineage-lab.ts';
@@ -58,7 +58,5 @@ export async function evolve(
 export function describeStop({ record, error }: LineageEnd): string {
   if (error instanceof Halted || error instanceof Suspended || error instanceof InputError)
     return error.message;
-  const frames = error instanceof Error ? (error.stack?.match(/^\s+at .*$/gm) ?? []) : [];
-  const frame = frames.find((line) => !/[\\/]harness[\\/]|node:|<anonymous>\)/.test(line)) ?? frames[0];
-  return `${record.method} threw: ${messageOf(error)}${frame ? ` (${frame.trim()})` : ''}`;
+  return `${record.method} threw: ${messageOf(error)}${ownFrame(error)}`;
 }

@@ -1,8 +1,9 @@
-import Type from 'typebox';
+import Type, { type TObject } from 'typebox';
 import type { Agent } from '../agent.ts';
 import { InputError, located, messageOf } from '../errors.ts';
 import type { Budget } from '../lab/account.ts';
 import type { FeedbackLevel } from '../lab/evidence.ts';
+import { type Stopping, StoppingOptions } from '../lab/stopping.ts';
 import type { Library } from '../library/library.ts';
 import type { Method } from '../method.ts';
 import type { RetryPolicy } from '../models/meter.ts';
@@ -13,6 +14,7 @@ import type { Protocol } from '../protocols/protocol.ts';
 import type { SandboxProvider } from '../sandbox.ts';
 import { checkOptions } from '../schema.ts';
 import type { Role } from '../store/records.ts';
+import type { SharedStore } from '../store/shared.ts';
 import { lookUp } from '../suggest.ts';
 import type { Benchmark, Scoring, Task, TaskEntry } from '../task.ts';
 import { version } from '../version.ts';
@@ -21,7 +23,7 @@ export interface ConfiguredMethod {
   /** Its name in tables. */
   label: string;
   method: Method;
-  options: Record<string, unknown>;
+  options: Record<string, unknown> & Stopping;
   revision: string;
 }
 
@@ -53,13 +55,15 @@ export interface Experiment {
   retry?: RetryPolicy | undefined;
   /** By default a folder under `runs/` that is named after the settings. */
   out?: string | undefined;
+  shared?: SharedStore | undefined;
 }
 
 export async function configureMethod(
   method: Method,
   { label = method.name, options = {}, revision = version }: Partial<Omit<ConfiguredMethod, 'method'>> = {},
 ): Promise<ConfiguredMethod> {
-  const schema = method.options ?? Type.Object({});
+  const properties = { ...method.options?.properties, ...StoppingOptions.properties };
+  const schema = { ...Type.Object({}), ...method.options, properties } as TObject;
   const checked = await located(`options of ${method.name}`, () => checkOptions(schema, options));
   return { label, method, options: { ...checked }, revision };
 }

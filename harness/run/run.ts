@@ -84,7 +84,7 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
   };
   // Once before the folder is touched, so that a refusal leaves nothing behind, and again under its lock.
   requirePrices(experiment, (await recordNow()).prices);
-  const store = await RunStore.open(folder, redactorFor(experiment), control);
+  const store = await RunStore.open(folder, redactorFor(experiment), control, experiment.shared);
   try {
     const record = await recordNow();
     const ledger = new Ledger(store.folder, record.prices, control);
@@ -145,6 +145,7 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
               seed,
               group,
               shareOf(experiment.budget, group.training.length / training),
+              method.options,
             ),
             lineageKey(stored, seed, group.name),
             method,

@@ -72,7 +72,7 @@ export function parseRecord<S extends TSchema>(schema: S, text: string): Static<
   return check(schema, value);
 }
 
-function readRecord<S extends TSchema>(path: string, schema: S): Static<S> | undefined {
+export function readRecord<S extends TSchema>(path: string, schema: S): Static<S> | undefined {
   try {
     const text = readIfPresent(path);
     return text === undefined ? undefined : parseRecord(schema, text);

@@ -155,6 +155,8 @@ const VersionRecord = Type.Object({
   /** Keys of its validation trials, and of its parent's, when the verdict was given. */
   validation: Type.Array(Hash),
   parentValidation: Type.Array(Hash),
+  /** Validation tasks that it was not run on, because it was stopped early. */
+  unrun: Type.Optional(Count),
   note: Text,
 });
 export type VersionRecord = Static<typeof VersionRecord>;

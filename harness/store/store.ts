@@ -1,15 +1,16 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { access, constants, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import lockfile from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
 import { InputError, located, messageOf } from '../errors.ts';
-import type { Library } from '../library/library.ts';
+import { Library } from '../library/library.ts';
 import { memo } from '../memo.ts';
 import type { RunControl } from '../run/control.ts';
 import { RunReader } from './reader.ts';
 import { FORMAT, type RecordKind, type RecordOf, type RunRecord } from './records.ts';
 import type { Redact } from './redact.ts';
+import type { SharedStore } from './shared.ts';
 
 const LOCK = 'run.lock';
 /** A lock that has not been refreshed for this long belongs to a run that was killed. */
@@ -24,11 +25,21 @@ export class RunStore extends RunReader {
     readonly redact: Redact,
     private readonly control: RunControl,
     readonly unlock: () => Promise<void>,
+    private readonly shared: SharedStore | undefined,
   ) {
     super(folder);
   }
 
-  static async open(folder: string, redact: Redact, control: RunControl): Promise<RunStore> {
+  static async open(
+    folder: string,
+    redact: Redact,
+    control: RunControl,
+    shared?: SharedStore,
+  ): Promise<RunStore> {
+    if (shared)
+      await located(shared.folder, () =>
+        mkdir(shared.folder, { recursive: true }).then(() => access(shared.folder, constants.W_OK)),
+      );
     await located(folder, () => mkdir(folder, { recursive: true }));
     const foreign = readdirSync(folder).some((name) => !/^(\.|run\.(lock|json))/.test(name));
     if (foreign && !existsSync(join(folder, 'run.json'))) {
@@ -48,7 +59,7 @@ export class RunStore extends RunReader {
         );
       });
     // Releasing a lock that was taken over fails, and there is nothing left to do about it.
-    return new RunStore(folder, redact, control, () => release().catch(() => undefined));
+    return new RunStore(folder, redact, control, () => release().catch(() => undefined), shared);
   }
 
   async putRun(record: RunRecord): Promise<void> {
@@ -60,6 +71,33 @@ export class RunStore extends RunReader {
     const text = this.#serialise(record);
     await this.#write(this.pathOf(kind, key), `${text}\n`);
     return JSON.parse(text);
+  }
+
+  /** Offers a finished result, which this folder holds, to other runs. */
+  async share(kind: 'trials' | 'calls', key: string): Promise<void> {
+    if (!this.shared) return;
+    const record = this.get(kind, key);
+    const edited =
+      'library' in record && record.library ? [...this.library(record.library).files] : undefined;
+    const files =
+      edited &&
+      Object.fromEntries(edited.map(([path, { bytes }]) => [path, Buffer.from(bytes).toString('base64')]));
+    await this.shared
+      .add(key, { format: FORMAT, [kind]: record, trajectories: this.find('trajectories', key), files })
+      .catch((error: unknown) => this.control.drain(`cannot write to the shared store: ${messageOf(error)}`));
+  }
+
+  /** Copies in a result that another run has shared, so that this folder stands alone. */
+  async recall<K extends 'trials' | 'calls'>(kind: K, key: string): Promise<RecordOf<K> | undefined> {
+    const found = this.shared?.find(key);
+    if (!found?.[kind]) return undefined;
+    if (found.trajectories) await this.put('trajectories', key, found.trajectories);
+    const files = Object.entries(found.files ?? {}).map(([path, text]) => [
+      path,
+      Buffer.from(text, 'base64'),
+    ]);
+    if (found.files) await this.putLibrary(Library.of(Object.fromEntries(files)));
+    return this.put(kind, key, found[kind] as RecordOf<K>);
   }
 
   async putLibrary({ hash, files }: Library): Promise<void> {

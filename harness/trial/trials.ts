@@ -60,10 +60,22 @@ export class Trials {
     if (!running) {
       const stored = store.find('trials', key);
       if (stored && stored.status !== 'error') return { record: stored, reused: true };
-      running = queue.add(() => this.#execute(key, inputs, request), { priority: -step });
+      running = queue.add(() => this.#recallOrExecute(key, inputs, request), { priority: -step });
       this.#unstored.set(key, running);
     }
     return { record: await running, reused: false };
+  }
+
+  async #recallOrExecute(key: string, inputs: TrialInputs, request: TrialRequest): Promise<TrialRecord> {
+    const { store } = this.options;
+    const recalled = await store.recall('trials', key);
+    if (recalled) {
+      this.#unstored.delete(key);
+      return recalled;
+    }
+    const record = await this.#execute(key, inputs, request);
+    if (record.status !== 'error') await store.share('trials', key);
+    return record;
   }
 
   async #execute(key: string, inputs: TrialInputs, request: TrialRequest): Promise<TrialRecord> {

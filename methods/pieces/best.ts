@@ -4,12 +4,14 @@ import { type Lab, type Library, type Metric, outscores } from '../../harness/in
 export async function bestOf(
   lab: Lab,
   [holder, ...challengers]: readonly [Library, ...Library[]],
-  metric?: Metric,
+  metric: Metric = 'hard',
 ): Promise<Library> {
-  const rivals = challengers.filter((library) => library !== holder);
-  if (rivals.length === 0) return holder;
-  const scored = await Promise.all(
-    [holder, ...rivals].map(async (library) => ({ library, result: await lab.validate(library) })),
-  );
-  return scored.reduce((best, next) => (outscores(next.result, best.result, metric) ? next : best)).library;
+  let best = holder;
+  // One after another, so that each can be stopped against the highest score so far.
+  for (const rival of challengers) {
+    if (rival === best) continue;
+    const result = await (metric === 'hard' ? lab.contest(rival, best) : lab.validate(rival));
+    if (result && outscores(result, await lab.validate(best), metric)) best = rival;
+  }
+  return best;
 }

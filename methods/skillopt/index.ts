@@ -93,12 +93,14 @@ function describeFailures({ trials, patterns }: Proposal): string {
 async function describeRejection(
   lab: Lab,
   { edits }: Proposal,
-  versions: Library[],
+  [parent, child]: [Library, Library],
   metric: Metric,
 ): Promise<string> {
-  const [before = '', after = ''] = await Promise.all(
-    versions.map(async (library) => scoreOf(await lab.validate(library), metric).toFixed(3)),
-  );
+  const result = await (metric === 'hard'
+    ? lab.contest(child, parent, { readsResults: true })
+    : lab.validate(child));
+  const before = scoreOf(await lab.validate(parent), metric).toFixed(3);
+  const after = result ? scoreOf(result, metric).toFixed(3) : 'dropped early as hopeless';
   return block('rejected', `These edits did not help, so do not propose them again:\n${renderEdits(edits)}`, {
     before,
     after,

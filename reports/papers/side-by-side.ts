@@ -26,7 +26,7 @@ type Measurement = [value: number | null | undefined, low?: number | null, high?
 
 function validationOf(results: RunResults, method: MethodRecord): Measurement {
   const observations = results.lineages(method).flatMap(({ seed, record }) =>
-    (record ? finalVersion(record).validation : []).map((key) => {
+    (record && !finalVersion(record).unrun ? finalVersion(record).validation : []).map((key) => {
       const trial = results.trial(key);
       return { seed, task: trial.task, cluster: clusterOf(results, trial.task), value: passed(trial) };
     }),

@@ -15,7 +15,13 @@ const blocksOf = (blocks: (Block | false | undefined)[]): Block[] =>
   blocks.filter((block): block is Block => block !== false && Boolean(block?.text));
 
 export function describeVersion(results: RunResults, record: LineageRecord, version: VersionRecord): Detail {
-  const { validation_score: score, validated, gained, lost } = versionFacts(results, version);
+  const {
+    validation_score: score,
+    validation_at_most: bound,
+    validated,
+    gained,
+    lost,
+  } = versionFacts(results, version);
   const before =
     version.parent === null
       ? Library.empty
@@ -29,6 +35,7 @@ export function describeVersion(results: RunResults, record: LineageRecord, vers
       `Step ${version.step}`,
       version.parent && `from version ${version.parent}`,
       score !== null && `${score.toFixed(2)}% of ${validated} validation tasks`,
+      bound !== null && `at most ${bound.toFixed(2)}%; stopped after ${validated} validation tasks`,
     ]
       .filter(Boolean)
       .join(' · '),

@@ -149,7 +149,11 @@ export const VERSION_COLUMNS: readonly Column<VersionRow>[] = [
   text('Role', (row) => row.role),
   text('Verdict', (row) => row.verdict + (row.final ? ', final' : '')),
   number('#Skills', (row) => String(row.n_skills ?? UNKNOWN)),
-  number('Validation', (row) => row.validation_score?.toFixed(2)),
+  number('Validation', (row) =>
+    row.validation_at_most === null
+      ? row.validation_score?.toFixed(2)
+      : `≤ ${row.validation_at_most.toFixed(2)}`,
+  ),
   number('Gained', (row) => row.gained?.length.toString()),
   number('Lost', (row) => row.lost?.length.toString()),
 ];

@@ -1,13 +1,14 @@
+import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
+import { checkMethods } from '../../harness/cli/conformance.ts';
 import { Library } from '../../harness/index.ts';
 import { crossfold } from '../../harness/protocols/crossfold.ts';
 import { holdout } from '../../harness/protocols/holdout.ts';
 import { lifelong } from '../../harness/protocols/lifelong.ts';
 import { seededSplit } from '../../harness/protocols/split.ts';
-import { RunControl } from '../../harness/run/control.ts';
+import { configureMethod } from '../../harness/run/experiment.ts';
 import { methods as all } from '../../methods/index.ts';
 import { flawedLibrary } from '../../suites/starter/flawed-library.ts';
-import { timeless } from '../support/cli.ts';
 import { BASE_IMAGE, dockerSandboxes, hasDocker } from '../support/docker.ts';
 import { run, starterTasks, watchedSim } from '../support/experiment.ts';
 
@@ -21,7 +22,6 @@ const LEARNERS = all
   .filter((name) => !['vanilla', 'static', 'history'].includes(name));
 const splitter = seededSplit([2, 1, 1], 1);
 const family = async (count) => (await starterTasks(count)).filter((task) => task.family === 'sales-orders');
-const outcome = ({ rows, trials, versions }) => [timeless(Object.values(rows)), timeless(trials), versions];
 
 const docker = dockerSandboxes({ '*': BASE_IMAGE });
 afterAll(() => docker.close());
@@ -44,19 +44,6 @@ describe.each([lifelong, holdout(splitter), crossfold])('every method, under $na
     expect(
       LEARNERS.filter((name) => !versions.some(({ method, parent }) => method === name && parent)),
     ).toEqual([]);
-  });
-
-  test('gives the same results at concurrency 1 and 16, and when it is interrupted and resumed', async () => {
-    const experiment = { tasks: await family(4), protocol, methods };
-    const serial = await run({ ...experiment, concurrency: 1 });
-    const control = new RunControl();
-    let executed = 0;
-    const emit = ({ type }) => type === 'executed' && ++executed === 25 && control.abandon('interrupted');
-    const stopped = await run({ ...experiment, concurrency: 16, hooks: { control, emit } });
-    expect(stopped.problems).toEqual(['interrupted']);
-    expect(outcome(await run({ ...experiment, concurrency: 16, out: stopped.folder }))).toEqual(
-      outcome(serial),
-    );
   });
 
   test.skipIf(!hasDocker || protocol === crossfold)(
@@ -101,3 +88,53 @@ test.each(methods)(
     expect(isTest.slice(isTest.indexOf(true))).not.toContain(false);
   },
 );
+
+test('every method passes the conformance kit', async () => {
+  const configured = await Promise.all(
+    methods.map(([method, options]) => configureMethod(method, { options })),
+  );
+  const findings = await checkMethods(configured);
+  expect(findings).toHaveLength(all.length * 3 * 4);
+  expect(findings.filter(({ problem }) => problem)).toEqual([]);
+}, 240_000);
+
+test('early stopping changes no decision and no optimiser request of any method', async () => {
+  const tasks = await family(18);
+  const full = methods.map(([method, options]) => [
+    method,
+    { ...options, fullValidation: true },
+    `${method.name} full`,
+  ]);
+  let [stoppedTrials, fullTrials] = [0, 0];
+  const property = fc.asyncProperty(
+    fc.nat(),
+    fc.boolean(),
+    fc.boolean(),
+    async (seed, flawed, isLifelong) => {
+      const { problems, results } = await run({
+        tasks: isLifelong ? tasks.slice(0, 6) : tasks,
+        protocol: isLifelong ? lifelong : holdout(seededSplit([3, 5, 1], seed)),
+        library: flawed ? flawedLibrary() : Library.empty,
+        methods: [...methods, ...full],
+        seeds: [seed],
+      });
+      expect(problems).toEqual([]);
+      const records = results.methods.map((method) => results.lineages(method)[0].record);
+      const decisions = ({ attempts, deployed, versions, evolution }) => [
+        attempts,
+        deployed,
+        versions.map(({ library, parent, verdict }) => [library, parent, verdict]),
+        evolution.calls,
+      ];
+      for (const [index, stopped] of records.slice(0, all.length).entries()) {
+        const whole = records[all.length + index];
+        expect(decisions(stopped), stopped.method).toEqual(decisions(whole));
+        expect(whole.evolution.trials).toEqual(expect.arrayContaining(stopped.evolution.trials));
+        stoppedTrials += stopped.evolution.trials.length;
+        fullTrials += whole.evolution.trials.length;
+      }
+    },
+  );
+  await fc.assert(property, { numRuns: 4, seed: 7, endOnFailure: true, examples: [[1, false, true]] });
+  expect(stoppedTrials).toBeLessThan(fullTrials);
+}, 240_000);

@@ -1,5 +1,6 @@
 import { EXPERIMENT_SCHEMA } from '../../harness/cli/settings.ts';
 import { KEYED_RECORDS, LedgerRecord, RunRecord } from '../../harness/store/records.ts';
+import { SharedRecord } from '../../harness/store/shared.ts';
 import { Paper } from '../../reports/papers/presets.ts';
 import { Submission } from '../../reports/sources/submission.ts';
 
@@ -11,6 +12,7 @@ const schemas = {
   ledger: LedgerRecord,
   submission: Submission,
   preset: Paper,
+  shared: SharedRecord,
   ...KEYED_RECORDS,
 };
 

@@ -267,7 +267,7 @@ describe('gepa', () => {
       ['1 candidate >A x', '2 candidate >B', '3 candidate B>C'],
       'B',
     ]);
-    expect(versions.map(({ validated }) => validated)).toEqual([10, 0, 10, 10]);
+    expect(versions.map(({ validated }) => validated)).toEqual([10, 0, 10, 5]);
   });
 });
 

@@ -128,8 +128,8 @@ describe('equal budgets', () => {
     return [final('linear'), rows.linear.evolve_trials, rows.linear.complete, model.requests.length - 10];
   }
 
-  test('the last yield within the cap is scored, and a batch that would pass the cap is not started', async () => {
-    expect(await climb({ trials: 42 })).toEqual(['AB', 32, true, 33]);
+  test('the last yield within the cap is scored, and no trial past the cap is started', async () => {
+    expect(await climb({ trials: 42 })).toEqual(['AB', 32, true, 42]);
     expect(await climb({ trials: 43 })).toEqual(['ABC', 43, true, 43]);
     expect(await climb({ trials: 0 })).toEqual(['', 0, true, 0]);
     expect((await climb({ costUsd: 34 * 0.0003 })).slice(0, 3)).toEqual(['AB', 32, true]);

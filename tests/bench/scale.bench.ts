@@ -1,0 +1,56 @@
+// Each command that reads a run, on a small run and on a large one. Simulated one-turn questions keep trials cheap.
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const MAIN = fileURLToPath(new URL('../../dist/harness/cli/main.js', import.meta.url));
+const PEAK =
+  'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+const [QUESTIONS, SIZES] = [
+  1000,
+  process.argv.length > 2 ? process.argv.slice(2).map(Number) : [10_000, 100_000],
+];
+const rows = {};
+
+for (const size of SIZES) {
+  const cwd = mkdtempSync(join(tmpdir(), 'skillarena-bench-'));
+  const questions = Array.from(
+    { length: QUESTIONS },
+    (_, id) => `q${id},family-${id % 20},What is ${id} + 1?,${id + 1}`,
+  );
+  writeFileSync(join(cwd, 'q.csv'), ['id,family,question,answer', ...questions].join('\n'));
+  const seeds = Array.from({ length: size / QUESTIONS / 2 }, (_, index) => index + 1);
+  const run = `run --benchmark qa:q.csv --protocol lifelong --method vanilla --method static --seeds ${seeds} --concurrency 32 --out run`;
+  const commands = {
+    run,
+    resume: run,
+    table: 'table run',
+    'table --by trial': 'table run --by trial --format csv',
+    site: 'site run',
+    figures: 'figures run',
+    publish: 'publish run --out run.json',
+    'table, published': 'table run.json',
+    export: 'export run --method static --seed 1',
+  };
+  for (const [name, command] of Object.entries(commands)) {
+    const started = performance.now();
+    const { status, stderr } = spawnSync(process.execPath, ['--import', PEAK, MAIN, ...command.split(' ')], {
+      cwd,
+      env: { HOME: cwd },
+      stdio: ['ignore', 'ignore', 'pipe'],
+      encoding: 'utf8',
+      maxBuffer: Infinity,
+    });
+    if (status !== 0) throw new Error(stderr);
+    const megabytes = Math.round(/peak (\d+)/.exec(stderr)[1] / 1024);
+    rows[name] = {
+      ...rows[name],
+      [size]: `${((performance.now() - started) / 1000).toFixed(1)} s, ${megabytes} MB`,
+    };
+    console.error(name, rows[name]);
+  }
+  rmSync(cwd, { recursive: true });
+}
+console.table(rows);
