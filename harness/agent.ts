@@ -1,6 +1,6 @@
 import type { Library } from './library/library.ts';
-import type { ModelReply, ModelRequest } from './models/model.ts';
-import type { Sandbox } from './sandbox.ts';
+import type { ModelAttempt, ModelReply, ModelRequest } from './models/model.ts';
+import type { Environment, ImageSource, Sandbox } from './sandbox.ts';
 import type { Mode, Task } from './task.ts';
 import type { TrajectoryLog } from './trial/trajectory.ts';
 
@@ -16,6 +16,10 @@ export interface AgentContext {
   readonly sandbox: Sandbox;
   /** A metered call, seeded by the trial's draw. */
   generate(request: Omit<ModelRequest, 'seed'>): Promise<ModelReply>;
+  /** A metered call that the agent makes itself. Its time runs meanwhile, but not while the meter waits. */
+  meter(attempt: ModelAttempt): Promise<ModelReply>;
+  /** The trial's draw, for such calls. */
+  readonly seed: number;
   /** Fires when the agent's time is up, or the run is abandoned. */
   readonly signal: AbortSignal;
   readonly log: TrajectoryLog;
@@ -30,7 +34,14 @@ export interface Agent {
   /** Its prompts and settings: with the name and version, part of every trial's key. */
   readonly settings: Readonly<Record<string, unknown>>;
   readonly usesModel: boolean;
+  /** What it needs installed in its sandbox. */
+  readonly toolkit?: ImageSource;
   /** Throws an InputError if it cannot attempt this task. */
   check?(task: Task): void;
   run(context: AgentContext): Promise<AgentEnding>;
+}
+
+/** The task's environment with what the agent adds to it. */
+export function environmentFor({ environment }: Task, { toolkit }: Pick<Agent, 'toolkit'>): Environment {
+  return toolkit ? { ...environment, needs: 'container', toolkit } : environment;
 }

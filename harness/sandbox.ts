@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import type { FileTree } from './files/tree.ts';
 
 /** A ready image, or the recipe for one. `bases` holds recipes for FROM images that no registry has. */
@@ -13,6 +14,9 @@ export interface Healthcheck {
   retries: number;
 }
 
+/** Where a toolkit's image holds it, and where a sandbox finds it. */
+export const TOOLKIT_FOLDER = '/opt/skillarena';
+
 /** Where a task runs. A limit that is left out is not applied. */
 export interface Environment {
   image: ImageSource;
@@ -27,6 +31,8 @@ export interface Environment {
   memoryMb?: number | undefined;
   buildTimeoutSec: number;
   healthcheck?: Healthcheck | undefined;
+  /** An image whose TOOLKIT_FOLDER appears in the sandbox, read-only. It is installed once for all tasks. */
+  toolkit?: ImageSource | undefined;
 }
 
 export const NO_ENVIRONMENT: Environment = {
@@ -77,7 +83,16 @@ export interface Sandbox {
    * command line holds one of `keep`. Returns the command lines of the services.
    */
   stopProcesses(keep: readonly string[]): Promise<string[]>;
+  /** Starts a program of ours beside the commands. Only containers can. */
+  attach?(command: readonly string[]): Promise<Attachment>;
   destroy(): Promise<void>;
+}
+
+export interface Attachment {
+  /** The program's standard input and output. */
+  stream: Duplex;
+  /** What it wrote to standard error, once it has ended. */
+  ended: Promise<string>;
 }
 
 /** What a sandbox adds to a trial's key. */

@@ -18,10 +18,25 @@ export function toModelError(error: unknown, endpoint: string): ModelError {
   const { statusCode: status, responseBody: body = '', responseHeaders: headers = {} } = error;
   if (status === undefined)
     return new ModelError('unreachable', `${endpoint} did not answer: ${error.message}`);
-  const message = truncate(`HTTP ${status}: ${error.message || body}`.replace(/\s+/g, ' '), 400);
-  return new ModelError(faultOf(status, `${error.message} ${body}`), message, {
+  return httpError(status, headers, body, error.message);
+}
+
+export function httpError(
+  status: number,
+  headers: Record<string, string>,
+  body: string,
+  summary = '',
+): ModelError {
+  const message = truncate(`HTTP ${status}: ${summary || body}`.replace(/\s+/g, ' '), 400);
+  return new ModelError(faultOf(status, `${summary} ${body}`), message, {
     retryAfterMs: retryAfterMs(headers, body),
   });
+}
+
+/** The status that an error inside a stream would have had, had it come before the stream began. */
+export function statusOfEvent(event: string): number {
+  if (/rate_limit|RESOURCE_EXHAUSTED/i.test(event) || NO_CREDIT.test(event)) return 429;
+  return CONTEXT_FULL.test(event) || /invalid_(request|prompt)/.test(event) ? 400 : 502;
 }
 
 function faultOf(status: number, text: string): ModelFault {

@@ -1,20 +1,17 @@
 import { Agent, fetch as undiciFetch } from 'undici';
 import { InputError } from '../../harness/errors.ts';
-import { type Model, ModelError, type ModelReply, type ModelRequest } from '../../harness/models/model.ts';
+import {
+  type Model,
+  ModelError,
+  type ModelReply,
+  type ModelRequest,
+  type ModelSettings,
+} from '../../harness/models/model.ts';
 import { lookUp } from '../../harness/suggest.ts';
 import { toModelError } from './faults.ts';
 import { listedPrice } from './prices.ts';
 import { PROVIDERS, type Provider } from './providers.ts';
 import { toPrompt, toReply } from './wire.ts';
-
-export interface ModelSettings {
-  temperature?: number | undefined;
-  /** Also a cap on what a request may ask for. */
-  maxOutputTokens?: number | undefined;
-  /** Sends a request's reply schema to the server as well as in the prompt. Not every server takes one. */
-  structuredOutput?: boolean | undefined;
-  reasoningEffort?: string | undefined;
-}
 
 export interface HostedOptions {
   baseUrl?: string | undefined;
@@ -53,7 +50,8 @@ export async function hostedModel(id: string, options: HostedOptions): Promise<M
   if (!apiKey && (provider.keyRequired || options.keyVariable) && !options.keyOptional) {
     throw new InputError(`${id} needs a key in the environment variable ${variables[0]}`);
   }
-  const client = await provider.connect(modelId, { baseURL: endpoint, apiKey, fetch: patientFetch });
+  const url = provider.versioned?.(endpoint) ?? endpoint;
+  const client = await provider.connect(modelId, { baseURL: url, apiKey, fetch: patientFetch });
 
   async function generate(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
     const deadline = AbortSignal.timeout(timeoutSec * 1000);
@@ -95,6 +93,26 @@ export async function hostedModel(id: string, options: HostedOptions): Promise<M
     identity: { id, endpoint, simulated: false, settings: JSON.parse(JSON.stringify(settings)) },
     price: listedPrice(modelId, priceList),
     secrets: apiKey ? [apiKey] : [],
+    upstream: {
+      modelId,
+      url,
+      apis: provider.apis,
+      settings,
+      timeoutSec,
+      post: (path, headers, body, signal) =>
+        patientFetch(url + path, {
+          method: 'POST',
+          headers: {
+            ...headers,
+            'content-type': 'application/json',
+            ...(apiKey && provider.keyHeader(apiKey)),
+          },
+          body,
+          signal,
+          // A redirect would take the key somewhere else.
+          redirect: 'manual',
+        }),
+    },
     generate,
   };
 }

@@ -1,4 +1,5 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider';
+import type { ApiName } from '../../harness/models/model.ts';
 
 export interface Connection {
   baseURL: string;
@@ -16,10 +17,17 @@ export interface Provider {
   priceList?: string;
   /** What writing to its cache costs, as a multiple of the input price. */
   cacheWriteFactor: number;
+  /** What an agent CLI may speak to it. */
+  apis: readonly ApiName[];
+  keyHeader(key: string): Record<string, string>;
+  /** Adds the API's version to an address that has none, as the provider's own tools do. */
+  versioned?(url: string): string;
   /** Each provider's library is loaded only if it is used. */
   connect(modelId: string, connection: Connection): Promise<LanguageModelV3>;
   options(reasoningEffort: string | undefined): SharedV3ProviderOptions;
 }
+
+const bearer: Provider['keyHeader'] = (key) => ({ authorization: `Bearer ${key}` });
 
 export const PROVIDERS: Readonly<Record<string, Provider>> = {
   anthropic: {
@@ -29,11 +37,11 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultUrl: 'https://api.anthropic.com/v1',
     priceList: 'anthropic',
     cacheWriteFactor: 1.25,
-    async connect(modelId, connection) {
-      // Anthropic's own tools take the address without its version.
-      const baseURL = connection.baseURL.replace(/(\/v1)?$/, '/v1');
-      return (await import('@ai-sdk/anthropic')).createAnthropic({ ...connection, baseURL })(modelId);
-    },
+    apis: ['anthropic-messages'],
+    keyHeader: (key) => ({ 'x-api-key': key }),
+    versioned: (url) => url.replace(/(\/v1)?$/, '/v1'),
+    connect: async (modelId, connection) =>
+      (await import('@ai-sdk/anthropic')).createAnthropic(connection)(modelId),
     options: (effort) => ({ anthropic: { effort } }),
   },
   openai: {
@@ -43,6 +51,8 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultUrl: 'https://api.openai.com/v1',
     priceList: 'openai',
     cacheWriteFactor: 1,
+    apis: ['openai-responses', 'openai-chat'],
+    keyHeader: bearer,
     connect: async (modelId, connection) =>
       (await import('@ai-sdk/openai')).createOpenAI(connection).responses(modelId),
     options: (reasoningEffort) => ({ openai: { store: false, strictJsonSchema: false, reasoningEffort } }),
@@ -54,12 +64,11 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultUrl: 'https://generativelanguage.googleapis.com/v1beta',
     priceList: 'google',
     cacheWriteFactor: 1,
-    async connect(modelId, connection) {
-      const baseURL = /\/v1\w*$/.test(connection.baseURL)
-        ? connection.baseURL
-        : `${connection.baseURL}/v1beta`;
-      return (await import('@ai-sdk/google')).createGoogleGenerativeAI({ ...connection, baseURL })(modelId);
-    },
+    apis: ['gemini'],
+    keyHeader: (key) => ({ 'x-goog-api-key': key }),
+    versioned: (url) => (/\/v1\w*$/.test(url) ? url : `${url}/v1beta`),
+    connect: async (modelId, connection) =>
+      (await import('@ai-sdk/google')).createGoogleGenerativeAI(connection)(modelId),
     options: (thinkingLevel) => ({ google: thinkingLevel ? { thinkingConfig: { thinkingLevel } } : {} }),
   },
   'openai-compatible': {
@@ -67,6 +76,8 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     keyVariables: ['OPENAI_COMPATIBLE_API_KEY'],
     keyRequired: false,
     cacheWriteFactor: 1,
+    apis: ['openai-chat', 'openai-responses'],
+    keyHeader: bearer,
     async connect(modelId, connection) {
       const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
       return createOpenAICompatible({

@@ -7,6 +7,7 @@ import type {
 import type { Message, ModelReply, ModelRequest } from '../../harness/models/model.ts';
 import type { Usage } from '../../harness/models/usage.ts';
 import { argumentsOf } from '../../harness/trial/trajectory.ts';
+import { type ChatUsage, disjointUsage } from './counts.ts';
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
@@ -72,25 +73,11 @@ export function toReply(result: LanguageModelV3GenerateResult): ModelReply {
   };
 }
 
-/** Counts that some OpenAI-compatible servers report in places of their own. */
-interface ChatUsage {
-  total_tokens?: number;
-  cached_tokens?: number;
-  prompt_cache_hit_tokens?: number;
-  prompt_tokens_details?: { cache_write_tokens?: number };
-}
-
 function usageOf({
   usage: { inputTokens, outputTokens },
   response,
 }: LanguageModelV3GenerateResult): Usage | null {
-  // No prompt is empty, so zero means that the server does not count.
-  if (!inputTokens.total || outputTokens.total === undefined) return null;
   const raw = (response?.body as { usage?: ChatUsage } | undefined)?.usage;
-  const cacheRead = inputTokens.cacheRead || raw?.prompt_cache_hit_tokens || raw?.cached_tokens || 0;
-  const cacheWrite = inputTokens.cacheWrite || raw?.prompt_tokens_details?.cache_write_tokens || 0;
-  // Some leave billed reasoning out of the completion count, though not out of the total.
-  const output = Math.max(outputTokens.total, (raw?.total_tokens ?? 0) - inputTokens.total);
-  const usage = { input: inputTokens.total - cacheRead - cacheWrite, cacheRead, cacheWrite, output };
-  return Object.values(usage).every((count) => Number.isInteger(count) && count >= 0) ? usage : null;
+  const { total: prompt, cacheRead, cacheWrite } = inputTokens;
+  return disjointUsage({ prompt, cacheRead, cacheWrite, output: outputTokens.total }, raw);
 }

@@ -20,7 +20,8 @@ const MAX_FILE_SYSTEM_BYTES = 256 * 2 ** 20;
 /** A bash written in JavaScript over an in-memory file system. It has no processes and no network. */
 export const embedded: SandboxProvider = {
   kind: 'embedded',
-  check({ needs }) {
+  check({ needs, toolkit }) {
+    if (toolkit) throw new InputError('an agent CLI needs Docker, and cannot run embedded');
     if (needs === 'container')
       throw new InputError('it needs Docker; only a task with shell_only = true can run embedded');
   },

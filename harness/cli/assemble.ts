@@ -20,7 +20,7 @@ import { checkOptions } from '../schema.ts';
 import { SharedStore } from '../store/shared.ts';
 import { lookUp } from '../suggest.ts';
 import type { Benchmark, Task, TaskEntry } from '../task.ts';
-import { AGENTS, BENCHMARKS, PROTOCOLS } from './catalogue.ts';
+import { BENCHMARKS, chooseAgent, PROTOCOLS } from './catalogue.ts';
 import { chooseModels } from './models.ts';
 import { loadAgent, loadBenchmark, loadMethod, loadSandbox } from './plugins.ts';
 import { secretsIn } from './secrets.ts';
@@ -129,10 +129,10 @@ export async function assemble(
   own: readonly Method[] = [],
 ): Promise<Experiment> {
   const chosen = await chooseMethods(settings, own);
+  const models = await chooseModels(settings);
   const agent = isCode(settings.agent)
     ? await loadAgent(settings.agent)
-    : lookUp('agent', settings.agent, AGENTS).make(settings);
-  const models = await chooseModels(settings);
+    : await chooseAgent(settings, models.models.agent);
   const given = settings.library === undefined ? undefined : await loadLibrary(settings.library);
   const benchmark = await openBenchmark(settings, notify);
   const protocol = await lookUp('protocol', settings.protocol ?? benchmark.protocol, PROTOCOLS).make(

@@ -1,10 +1,14 @@
 import { builtin } from '../../adapters/agents/builtin.ts';
+import { CLIS } from '../../adapters/agents/cli/clis.ts';
+import { type CliDescription, readDescription } from '../../adapters/agents/cli/description.ts';
 import { nop, oracle } from '../../adapters/agents/scripted.ts';
 import type { Agent } from '../agent.ts';
+import type { Model } from '../models/model.ts';
 import { crossfold } from '../protocols/crossfold.ts';
 import { holdout } from '../protocols/holdout.ts';
 import { lifelong } from '../protocols/lifelong.ts';
 import type { Protocol } from '../protocols/protocol.ts';
+import { lookUp } from '../suggest.ts';
 import type { Benchmark, BenchmarkSource } from '../task.ts';
 import type { Settings } from './settings.ts';
 import { chooseSplit } from './split.ts';
@@ -41,7 +45,20 @@ export const PROTOCOLS: Readonly<
   },
 };
 
-export const AGENTS: Readonly<Record<string, { summary: string; make(settings: Settings): Agent }>> = {
+interface AgentEntry {
+  summary: string;
+  make(settings: Settings, model: Model): Agent | Promise<Agent>;
+}
+
+function cliEntry(description: CliDescription): AgentEntry {
+  return {
+    summary: `${description.summary ?? description.name} ${description.version}, in Docker`,
+    make: async (_settings, model) =>
+      (await import('../../adapters/agents/cli/runner.ts')).cliAgent(description, model),
+  };
+}
+
+export const AGENTS: Readonly<Record<string, AgentEntry>> = {
   builtin: {
     summary: 'The model with one tool, bash',
     make: (settings) =>
@@ -53,4 +70,14 @@ export const AGENTS: Readonly<Record<string, { summary: string; make(settings: S
   },
   oracle: { summary: "Runs the task's own solution", make: () => oracle },
   nop: { summary: 'Does nothing', make: () => nop },
+  ...Object.fromEntries(CLIS.map((description) => [description.name, cliEntry(description)])),
 };
+
+/** `--agent` names an agent, or a file that describes a CLI. */
+export async function chooseAgent(settings: Settings, model: Model): Promise<Agent> {
+  const { agent } = settings;
+  const entry = /\.(ya?ml|json)$/i.test(agent)
+    ? cliEntry(await readDescription(agent))
+    : lookUp('agent', agent, AGENTS);
+  return entry.make(settings, model);
+}

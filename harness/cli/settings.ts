@@ -175,6 +175,7 @@ function withPathsFrom(folder: string, stated: Stated): Stated {
   const moved = { ...stated };
   for (const name of ['library', 'out', 'site', 'store'])
     if (name in stated) moved[name] = resolve(folder, String(stated[name]));
+  if (/\.(ya?ml|json)$/i.test(String(stated.agent))) moved.agent = resolve(folder, String(stated.agent));
   if (/\.json$/i.test(String(stated.split))) moved.split = resolve(folder, String(stated.split));
   const [benchmark, path] = splitSpec(String(stated.benchmark));
   if (path) moved.benchmark = `${benchmark}:${path.startsWith('~') ? path : resolve(folder, path)}`;

@@ -5,7 +5,7 @@ import type { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { Role } from '../store/records.ts';
-import { type Model, ModelError, type ModelReply, type ModelRequest } from './model.ts';
+import { type Model, type ModelAttempt, ModelError, type ModelReply, type ModelRequest } from './model.ts';
 import type { Usage } from './usage.ts';
 
 export interface RetryPolicy {
@@ -54,8 +54,10 @@ export class Meter {
   constructor(private readonly options: MeterOptions) {}
 
   /** `key` names the trial or optimiser call that the tokens are for. */
-  async call(role: Role, key: string, request: ModelRequest): Promise<MeteredReply> {
+  async call(role: Role, key: string, request: ModelRequest | ModelAttempt): Promise<MeteredReply> {
     const { models, control, emit } = this.options;
+    const attempt: ModelAttempt =
+      typeof request === 'function' ? request : (signal) => models[role].generate(request, signal);
     const { id, endpoint: address } = models[role].identity;
     const endpoint = memo(this.#endpoints, `${id} ${address}`, () => ({ hasAnswered: false, notBefore: 0 }));
     const tries = { failed: 0, limited: 0, waitedMs: 0 };
@@ -65,7 +67,7 @@ export class Meter {
       control.calls.throwIfAborted();
       const started = performance.now();
       try {
-        const reply = await models[role].generate(request, control.abandoned);
+        const reply = await attempt(control.abandoned);
         const elapsedMs = performance.now() - started;
         endpoint.hasAnswered = true;
         this.#record(role, key, reply.usage);
@@ -114,6 +116,7 @@ export class Meter {
     switch (error.fault) {
       case 'context_full':
       case 'no_tools':
+      case 'interrupted':
         throw error;
       case 'denied':
         throw control.halt(message);

@@ -50,11 +50,40 @@ export interface ModelIdentity {
   settings: Record<string, unknown>;
 }
 
+/** One try at a call. It throws a ModelError if the provider is at fault. */
+export type ModelAttempt = (signal: AbortSignal) => Promise<ModelReply>;
+
+export const API_NAMES = ['anthropic-messages', 'openai-responses', 'openai-chat', 'gemini'] as const;
+export type ApiName = (typeof API_NAMES)[number];
+
+export interface ModelSettings {
+  temperature?: number | undefined;
+  /** Also a cap on what a request may ask for. */
+  maxOutputTokens?: number | undefined;
+  /** Sends a request's reply schema to the server as well as in the prompt. Not every server takes one. */
+  structuredOutput?: boolean | undefined;
+  reasoningEffort?: string | undefined;
+}
+
+/** A model's HTTP API, for agents that write their own requests. */
+export interface Upstream {
+  /** The provider's name for the model. */
+  modelId: string;
+  /** The address, down to the API's version. */
+  url: string;
+  apis: readonly ApiName[];
+  settings: ModelSettings;
+  timeoutSec: number;
+  /** Adds the key. `path` follows `url`. */
+  post(path: string, headers: Record<string, string>, body: string, signal: AbortSignal): Promise<Response>;
+}
+
 export interface Model {
   readonly identity: ModelIdentity;
   readonly price: Price | null;
   /** Values that must never be written anywhere. */
   readonly secrets: readonly string[];
+  readonly upstream?: Upstream;
   /** One attempt. The meter does the retrying. */
   generate(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
 }
@@ -69,6 +98,8 @@ export type ModelFault =
   /** A 5xx, or a reply that cannot be read. */
   | 'server'
   | 'unreachable'
+  /** The reply broke off when part of it had been passed on, so only its reader can ask again. */
+  | 'interrupted'
   /** A bad key, an unknown model or an empty account: no call can succeed until the user acts. */
   | 'denied';
 

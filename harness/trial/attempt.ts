@@ -1,7 +1,7 @@
-import type { Agent } from '../agent.ts';
+import { type Agent, environmentFor } from '../agent.ts';
 import { Halted, InfrastructureError, messageOf, SandboxWrecked } from '../errors.ts';
 import type { MeteredReply } from '../models/meter.ts';
-import type { ModelReply, ModelRequest } from '../models/model.ts';
+import type { ModelAttempt, ModelReply, ModelRequest } from '../models/model.ts';
 import type { Usage } from '../models/usage.ts';
 import { seedFrom } from '../random.ts';
 import type { Sandbox, SandboxProvider } from '../sandbox.ts';
@@ -16,7 +16,7 @@ import { TrajectoryLog } from './trajectory.ts';
 export interface Rig {
   sandboxes: SandboxProvider;
   agent: Agent;
-  call(request: ModelRequest): Promise<MeteredReply>;
+  call(request: ModelRequest | ModelAttempt): Promise<MeteredReply>;
   /** Fires when the run is abandoned. */
   signal: AbortSignal;
 }
@@ -41,17 +41,22 @@ export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Att
   const progress: Progress = { ending: null, calls: [], services: [], log: new TrajectoryLog() };
   let outcome: Outcome;
   try {
-    const grade = await withSandbox(rig.sandboxes, { ...request, signal: rig.signal }, async (sandbox) => {
-      progress.ending = await runAgent(request, rig, sandbox, progress);
-      rig.signal.throwIfAborted();
-      progress.services = await sandbox.stopProcesses(request.task.agent.keepProcesses);
-      return gradeFairly(request, rig, {
-        sandbox,
-        reply: progress.log.lastMessage,
-        timedOut: progress.ending === 'timeout',
-        signal: rig.signal,
-      });
-    });
+    const task = { ...request.task, environment: environmentFor(request.task, rig.agent) };
+    const grade = await withSandbox(
+      rig.sandboxes,
+      { ...request, task, signal: rig.signal },
+      async (sandbox) => {
+        progress.ending = await runAgent(request, rig, sandbox, progress);
+        rig.signal.throwIfAborted();
+        progress.services = await sandbox.stopProcesses(request.task.agent.keepProcesses);
+        return gradeFairly(request, rig, {
+          sandbox,
+          reply: progress.log.lastMessage,
+          timedOut: progress.ending === 'timeout',
+          signal: rig.signal,
+        });
+      },
+    );
     outcome = { kind: 'graded', grade };
   } catch (error) {
     if (error instanceof Halted) throw error;
@@ -61,7 +66,7 @@ export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Att
   // A command that was killed to abandon the run says nothing about the agent.
   rig.signal.throwIfAborted();
   for (const step of progress.log.steps) {
-    const files = skillFilesRead(step, request.library);
+    const files = skillFilesRead(step, request.library, progress.log.skillAccess);
     if (files.length > 0) step.extra = { skill_files_read: files };
   }
   const filesRead = [...new Set(progress.log.steps.flatMap((step) => step.extra?.skill_files_read ?? []))];
@@ -98,10 +103,34 @@ async function runAgent(
       clock.resume(chargeMs);
     }
   };
+  const meter = async (attempt: ModelAttempt): Promise<ModelReply> => {
+    let refundMs = 0;
+    clock.pause();
+    try {
+      const { reply } = await rig.call(async (signal) => {
+        clock.resume(-refundMs);
+        refundMs = 0;
+        const started = performance.now();
+        try {
+          return await attempt(signal);
+        } catch (error) {
+          refundMs = performance.now() - started;
+          throw error;
+        } finally {
+          clock.pause();
+        }
+      });
+      progress.calls.push(reply.usage);
+      return reply;
+    } finally {
+      clock.resume(-refundMs);
+    }
+  };
   try {
     const prompt = prefix ? `${prefix}\n\n${task.instruction}` : task.instruction;
     const signal = AbortSignal.any([clock.signal, rig.signal]);
-    return await rig.agent.run({ task, mode, prompt, library, sandbox, generate, signal, log: progress.log });
+    const { log } = progress;
+    return await rig.agent.run({ task, mode, prompt, library, sandbox, generate, meter, seed, signal, log });
   } finally {
     clock.pause();
   }

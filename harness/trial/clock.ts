@@ -21,6 +21,7 @@ export class AgentClock {
     this.#remainingMs -= performance.now() - this.#since;
   }
 
+  /** A negative charge gives time back. */
   resume(chargeMs: number): void {
     this.#remainingMs -= chargeMs;
     if (this.#remainingMs <= 0) this.#expired.abort();

@@ -16,10 +16,10 @@ type Node = { type?: string; [field: string]: unknown };
  * The absolute paths, possibly with wildcards, that a shell command reads or runs. It follows `cd`,
  * variables and `for` loops; a path that only exists at run time is left out.
  */
-export function pathsRead(command: string): string[] {
+export function pathsRead(command: string, home = '/?', start = '/?'): string[] {
   const paths: string[] = [];
-  const variables = new Map<string, string[]>();
-  let folder = '/?';
+  const variables = new Map([['HOME', [home]]]);
+  let folder = start;
 
   const spell = (word: WordNode | Node): string[] =>
     (word.parts as Node[]).reduce<string[]>(
@@ -29,6 +29,7 @@ export function pathsRead(command: string): string[] {
     );
   const spellPart = (part: Node): string[] => {
     if (part.parts) return spell(part);
+    if (part.type === 'TildeExpansion') return [part.user ? '\0' : home];
     if (part.type === 'ParameterExpansion') return variables.get(part.parameter as string) ?? ['\0'];
     if (part.type === 'BraceExpansion')
       return (part.items as Node[]).flatMap(({ word }) => (word ? spell(word as Node) : []));
@@ -43,7 +44,7 @@ export function pathsRead(command: string): string[] {
       operator === '<' && target.type === 'Word' ? spell(target) : [],
     );
     const base = posix.basename(program);
-    if (base === 'cd') folder = posix.resolve(folder, words[0] ?? '/?');
+    if (base === 'cd') folder = posix.resolve(folder, words[0] ?? home);
     else if (base === 'cp') inputs.push(...words.slice(0, -1));
     else if (!DOES_NOT_READ.has(base)) inputs.push(...words);
     if (program.includes('/')) inputs.push(program);

@@ -53,9 +53,36 @@ export const atifFields = {
 };
 export type Atif = Static<ReturnType<typeof Type.Object<typeof atifFields>>>;
 
+/** Which of a tool's arguments hold what. */
+export const ToolUse = Type.Object(
+  {
+    /** A shell command, as a text or a list of words. */
+    command: Type.Optional(Type.String()),
+    /** The folder in which that command runs. */
+    folder: Type.Optional(Type.String()),
+    /** The path of a file to read, or a list of them. */
+    file: Type.Optional(Type.String()),
+    /** The name of a skill to load. */
+    skill: Type.Optional(Type.String()),
+    /** A program whose string literals may be shell commands. */
+    code: Type.Optional(Type.String()),
+  },
+  { additionalProperties: false },
+);
+export type ToolUse = Static<typeof ToolUse>;
+
+/** How an agent reaches its skills, beyond shell commands on the harness's own copy. */
+export interface SkillAccess {
+  home: string;
+  /** Absolute folders that hold further copies of the library. */
+  folders: readonly string[];
+  tools: Readonly<Record<string, ToolUse>>;
+}
+
 /** Collects steps as they happen, so that a trial which ends badly keeps what led there. */
 export class TrajectoryLog {
   readonly steps: Step[] = [];
+  skillAccess: SkillAccess | undefined;
 
   get lastMessage(): string {
     return this.steps.findLast((step) => step.source === 'agent')?.message ?? '';
@@ -84,7 +111,8 @@ export class TrajectoryLog {
   }
 
   observe(callId: string | undefined, content: string): void {
-    const step = this.steps.at(-1) as Step;
+    const asked = (step: Step): unknown => step.tool_calls?.some((call) => call.tool_call_id === callId);
+    const step = this.steps.findLast(asked) ?? (this.steps.at(-1) as Step);
     step.observation ??= { results: [] };
     step.observation.results.push({ ...(callId !== undefined && { source_call_id: callId }), content });
   }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Duplex } from 'node:stream';
+import { Duplex, PassThrough } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
@@ -7,8 +7,9 @@ import picomatch from 'picomatch';
 import { InfrastructureError, messageOf, SandboxWrecked } from '../../../harness/errors.ts';
 import { packTree, unpackTree } from '../../../harness/files/tar.ts';
 import { type FileTree, nested, subtree } from '../../../harness/files/tree.ts';
-import type { ExecOptions, ExecResult, Sandbox } from '../../../harness/sandbox.ts';
+import type { Attachment, ExecOptions, ExecResult, Sandbox } from '../../../harness/sandbox.ts';
 import { shellQuote } from '../../../harness/text.ts';
+import { OutputBuffer } from '../output.ts';
 import { Channel, ChannelClosed, CONTROL_SHELL } from './channel.ts';
 import { statusOf } from './engine.ts';
 import { killAllBut, LIST_PROCESSES, LIST_SOCKETS, readSurvey, servicesIn } from './processes.ts';
@@ -119,6 +120,23 @@ export class ContainerSandbox implements Sandbox {
     return [...new Set(services.map(({ command }) => command.slice(0, 200)))].filter(Boolean).sort();
   }
 
+  async attach(command: readonly string[]): Promise<Attachment> {
+    const socket = await this.#guarded(() => this.#spawn(command, ROOT));
+    const [output, errors, complaints] = [new PassThrough(), new PassThrough(), new OutputBuffer()];
+    errors.on('data', (chunk: Buffer) => complaints.push(chunk));
+    this.docker.modem.demuxStream(socket, output, errors);
+    const ended = new Promise<string>((resolve) => {
+      for (const event of ['end', 'close', 'error']) socket.on(event, () => resolve(complaints.toString()));
+    }).finally(() => output.destroy());
+    return { stream: Duplex.from({ readable: output, writable: socket }), ended };
+  }
+
+  async #spawn(command: readonly string[], user: string): Promise<Duplex> {
+    const streams = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
+    const exec = await this.container.exec({ Cmd: [...command], User: user, WorkingDir: '/', ...streams });
+    return exec.start({ hijack: true, stdin: true });
+  }
+
   async destroy(): Promise<void> {
     for (const { channel } of this.#shells.values()) channel.close();
     await this.options.remove();
@@ -162,9 +180,7 @@ export class ContainerSandbox implements Sandbox {
     const user = /^((root|0)(:(root|0))?)?$/.test(name) ? ROOT : name;
     const shell = this.#shells.get(user);
     if (shell?.channel.isOpen) return shell;
-    const streams = { AttachStdin: true, AttachStdout: true, AttachStderr: true };
-    const exec = await this.container.exec({ Cmd: CONTROL_SHELL, User: user, WorkingDir: '/', ...streams });
-    const channel = new Channel(await exec.start({ hijack: true, stdin: true }), this.docker);
+    const channel = new Channel(await this.#spawn(CONTROL_SHELL, user), this.docker);
     return this.#greet(user, channel).catch(async (error: unknown) => {
       if (!(error instanceof ChannelClosed) || !(await this.#state()).Running) throw error;
       throw new SandboxWrecked(`bash cannot be started in the container as user ${user}`);

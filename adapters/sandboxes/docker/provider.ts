@@ -16,6 +16,7 @@ import { ContainerSandbox } from './container.ts';
 import { buildKitFeature } from './dockerfile.ts';
 import { leftovers, OWNER_LABEL, owner } from './engine.ts';
 import { type ImageOptions, Images } from './images.ts';
+import { Toolkits } from './toolkits.ts';
 
 const MAX_PROCESSES = 4096;
 const CPU_PERIOD = 100_000;
@@ -29,10 +30,11 @@ export interface Hardware {
   mounts?: readonly string[] | undefined;
 }
 
-/** A fresh container for each trial. Unless the user asks, nothing is mounted, so the engine may be anywhere. */
+/** A fresh container for each trial. Unless the user asks, no host folder is mounted, so the engine may be anywhere. */
 export class DockerSandboxes implements SandboxProvider {
   readonly kind = 'docker';
   readonly #images: Images;
+  readonly #toolkits: Toolkits;
   readonly #removals = new Set<Promise<unknown>>();
   readonly #sweepOnce = once(() => this.#sweep());
 
@@ -41,6 +43,7 @@ export class DockerSandboxes implements SandboxProvider {
     private readonly options: ImageOptions & Hardware,
   ) {
     this.#images = new Images(docker, options);
+    this.#toolkits = new Toolkits(docker, this.#images, options.notify);
   }
 
   check({ image }: Environment): void {
@@ -51,8 +54,12 @@ export class DockerSandboxes implements SandboxProvider {
     );
   }
 
-  async identify({ image }: Environment): Promise<ImageIdentity> {
-    const { hash, bases } = await this.#images.plan(image);
+  async identify({ image, toolkit }: Environment): Promise<ImageIdentity> {
+    let { hash, bases } = await this.#images.plan(image);
+    if (toolkit) {
+      const added = await this.#images.plan(toolkit);
+      [hash, bases] = [hashValue([hash, added.hash]), { ...bases, ...added.bases }];
+    }
     const { devices, mounts } = this.options;
     return { hash: devices || mounts ? hashValue([hash, devices, mounts]) : hash, bases };
   }
@@ -64,6 +71,8 @@ export class DockerSandboxes implements SandboxProvider {
       environment.buildTimeoutSec,
       signal,
     );
+    const { Devices, Mounts = [] } = hardwareOf(this.options);
+    if (environment.toolkit) Mounts.push(await this.#toolkits.mount(environment.toolkit, signal));
     signal?.throwIfAborted();
     const { User: user = '', WorkingDir, Entrypoint, Healthcheck } = image.Config ?? {};
     const hasEntrypoint = [Entrypoint ?? []].flat().some(Boolean);
@@ -78,7 +87,7 @@ export class DockerSandboxes implements SandboxProvider {
       Env: Object.entries(environment.env).map(([name, value]) => `${name}=${value}`),
       Labels: { [OWNER_LABEL]: owner() },
       Healthcheck: { Test: ['NONE'] },
-      HostConfig: { ...limitsOf(environment), ...hardwareOf(this.options) },
+      HostConfig: { ...limitsOf(environment), Devices, Mounts },
     });
     const remove = (): Promise<void> => this.#remove(container.id);
     const sandbox = new ContainerSandbox(this.docker, container, { workdir, user, hasEntrypoint, remove });

@@ -1,0 +1,156 @@
+import { randomBytes } from 'node:crypto';
+import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';
+import { json } from 'node:stream/consumers';
+import type { AgentContext } from '../../../harness/agent.ts';
+import { InfrastructureError, messageOf } from '../../../harness/errors.ts';
+import { ModelError, type ModelFault, type Upstream } from '../../../harness/models/model.ts';
+import type { Api } from '../../models/apis/api.ts';
+import { forward, type Listener, type Outgoing } from '../../models/forward.ts';
+import { Transcript } from './transcript.ts';
+
+const KEY_HEADERS = ['authorization', 'x-api-key', 'x-goog-api-key'];
+/** What providers need to know of a client. Any other header could pick an account or a route. */
+const PASSED_HEADERS =
+  /^(accept|user-agent|anthropic-(version|beta)|openai-beta|originator|session[-_]id|x-app|x-openai-internal-.*)$/;
+/** Faults that a CLI may cure: by shortening the conversation, dropping an option, or asking again. */
+const FOR_THE_CLI: readonly ModelFault[] = ['context_full', 'no_tools', 'rejected', 'interrupted'];
+const INTERRUPTIONS_IN_A_ROW = 5;
+const LARGEST_REQUEST = 64 * 2 ** 20;
+
+class HungUp extends Error {}
+
+/** One trial's way to its model: it checks each request, adds the key, and passes it through the meter. */
+export class Gateway {
+  /** All that the sandbox holds. It is good for this gateway only. */
+  readonly token = `skillarena-${randomBytes(24).toString('hex')}`;
+  readonly transcript: Transcript;
+  /** The provider's last fault, unless a call made after it has succeeded. */
+  fault: ModelError | undefined;
+  /** Why requests were turned away. */
+  readonly refusals = new Set<string>();
+  readonly #failed = new AbortController();
+  /** Fires when the trial cannot go on. Its reason is the error to throw. */
+  readonly failed: AbortSignal = this.#failed.signal;
+  readonly #inFlight = new Set<Promise<void>>();
+  #interruptions = 0;
+  #open = true;
+
+  constructor(
+    private readonly upstream: Upstream,
+    private readonly api: Api,
+    private readonly context: Pick<AgentContext, 'meter' | 'seed' | 'log' | 'signal'>,
+    private readonly redact: (text: string) => string,
+  ) {
+    this.transcript = new Transcript(context.log);
+  }
+
+  readonly handle = (request: Http2ServerRequest, response: Http2ServerResponse): void => {
+    this.#serve(request, response).catch((error: unknown) => {
+      const message = this.redact(messageOf(error));
+      this.refusals.add(message);
+      send(response, 400, JSON.stringify({ error: { type: 'invalid_request_error', message } }));
+    });
+  };
+
+  /** Takes no further request, and waits until the replies under way are counted. */
+  async close(): Promise<void> {
+    this.#open = false;
+    await Promise.all(this.#inFlight);
+  }
+
+  get #listening(): boolean {
+    return this.#open && !this.context.signal.aborted && !this.failed.aborted;
+  }
+
+  async #serve(request: Http2ServerRequest, response: Http2ServerResponse): Promise<void> {
+    const { upstream, api, context } = this;
+    const [path = ''] = request.url.split('?');
+    const route = request.method === 'POST' ? api.route(path, upstream.modelId) : undefined;
+    if (!route) throw new Error(`the gateway does not carry ${request.method} ${path}`);
+    if (!KEY_HEADERS.some((name) => String(request.headers[name]).replace(/^Bearer /, '') === this.token))
+      throw new Error("the request lacks this trial's token");
+    const body = (await json(limited(request))) as never;
+    if (!this.#listening) throw new Error('the trial is over');
+    const hosted = api.hostedTools(body);
+    if (hosted.length > 0)
+      throw new Error(`tools that run at the provider are not available: ${hosted.join(', ')}`);
+    const { modelId, settings } = upstream;
+    const headers = Object.entries(request.headers).filter(([name]) => PASSED_HEADERS.test(name));
+    const tuned = route.free
+      ? withModel(body, modelId)
+      : api.tune(body, { ...settings, modelId, seed: context.seed });
+    const outgoing = {
+      path: route.path,
+      headers: Object.fromEntries(headers) as Record<string, string>,
+      body: JSON.stringify(tuned),
+    };
+    if (route.free) {
+      const answer = await upstream.post(outgoing.path, outgoing.headers, outgoing.body, context.signal);
+      return send(response, answer.status, this.redact(await answer.text()));
+    }
+    this.transcript.results(api.results(body));
+    const call = this.#call(outgoing, response).finally(() => this.#inFlight.delete(call));
+    this.#inFlight.add(call);
+  }
+
+  async #call(outgoing: Outgoing, response: Http2ServerResponse): Promise<void> {
+    const { stream } = response;
+    let refusal = { status: 502, body: '' };
+    let fault: ModelError | undefined;
+    const listener: Listener = {
+      write(contentType, text) {
+        if (stream.closed) return;
+        if (!response.headersSent) response.writeHead(200, { 'content-type': contentType });
+        if (text) response.write(text);
+      },
+      refused: (status, body) => {
+        refusal = { status, body: this.redact(body) };
+      },
+    };
+    try {
+      let earlierFault: ModelError | undefined;
+      const reply = await this.context.meter(async (signal) => {
+        if (stream.closed || !this.#listening) throw new HungUp();
+        earlierFault = this.fault;
+        return forward(this.upstream, this.api, outgoing, listener, signal).catch((error: ModelError) => {
+          this.fault = fault = error;
+          throw error;
+        });
+      });
+      if (this.fault === earlierFault) this.fault = undefined;
+      this.#interruptions = 0;
+      if (this.#listening) this.transcript.reply(reply);
+      else this.transcript.unheard(reply);
+      response.end();
+    } catch (error) {
+      if (error instanceof HungUp) {
+        this.fault ??= new ModelError('rate_limited', 'the agent stopped waiting for the provider');
+        return void stream.destroy();
+      }
+      const own = error instanceof ModelError || error instanceof InfrastructureError;
+      const curable = own && fault !== undefined && FOR_THE_CLI.includes(fault.fault);
+      const hopeless = fault?.fault === 'interrupted' && ++this.#interruptions >= INTERRUPTIONS_IN_A_ROW;
+      if (!curable || hopeless) this.#failed.abort(error);
+      else send(response, refusal.status, refusal.body);
+    }
+  }
+}
+
+function withModel(body: object, model: string): object {
+  return 'model' in body ? { ...body, model } : body;
+}
+
+async function* limited(request: Http2ServerRequest): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of request) {
+    bytes += chunk.length;
+    if (bytes > LARGEST_REQUEST) throw new Error('request_too_large');
+    yield chunk;
+  }
+}
+
+/** A reply that has begun can only be broken off. */
+function send(response: Http2ServerResponse, status: number, body: string): void {
+  if (response.headersSent || response.stream.closed) response.stream.destroy(new Error('broken off'));
+  else response.writeHead(status, { 'content-type': 'application/json' }).end(body);
+}
