@@ -1,4 +1,5 @@
 import PQueue from 'p-queue';
+import { environmentFor } from '../agent.ts';
 import { InputError, located } from '../errors.ts';
 import { shareOf } from '../lab/account.ts';
 import { Lineage, type RunParts } from '../lab/lineage.ts';
@@ -47,8 +48,8 @@ export async function planExperiment(experiment: Experiment): Promise<Plan> {
       throw new InputError(`the library's file ${path} holds an API key; take it out`);
   }
   await eachOrRefuse(tasks, (task) => {
-    sandboxes.check(task.environment);
     agent.check?.(task);
+    sandboxes.check(environmentFor(task, agent));
   });
   return experiment.protocol.plan(tasks);
 }
@@ -72,8 +73,8 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
   const { emit = () => {}, control = new RunControl() } = hooks;
   const plan = await planExperiment(experiment);
   const { groups } = plan;
-  const identified = await eachOrRefuse(experiment.tasks, async ({ id, environment }) => {
-    return [id, await experiment.sandboxes.identify(environment)] as const;
+  const identified = await eachOrRefuse(experiment.tasks, async (task) => {
+    return [task.id, await experiment.sandboxes.identify(environmentFor(task, experiment.agent))] as const;
   });
   const images = new Map(identified);
   const conditions = await conditionsOf(experiment, plan, images);

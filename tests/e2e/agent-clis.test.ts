@@ -334,6 +334,7 @@ describe.skipIf(available.length === 0)('a CLI from a file', () => {
 test.each([
   [['--agent', 'codex'], /codex speaks the openai-responses API, and sim does not; give --model openai\/ID/],
   [['--agent', 'claude-code', '--model', 'openai/x'], /give --model anthropic\/ID/],
+  [['--agent', 'codex', '--model', 'openai/x', '--sandbox', 'embedded'], /needs Docker/],
   [['--agent', 'codex', '--model', 'openai/x', '--benchmark', 'qa:qa.jsonl'], /use --agent builtin/],
   [['--agent', 'typo.yaml'], /typo.yaml: unknown key "comand"; did you mean "command"/],
   [['--agent', 'latest.yaml'], /latest.yaml: "version" must match/],
