@@ -60,7 +60,10 @@ const AS_WORKER = {
   'environment/Dockerfile':
     'FROM ubuntu:24.04\nRUN useradd -m worker && install -d -o worker /app\nWORKDIR /app\n',
 };
-const stored = (out, kind) => filesIn(join(out, kind)).map((path) => JSON.parse(readFileSync(path, 'utf8')));
+const stored = (out, kind) =>
+  filesIn(out)
+    .filter((path) => path.startsWith(join(out, kind)))
+    .map((path) => JSON.parse(readFileSync(path, 'utf8')));
 const ledger = (out) =>
   readFileSync(join(out, 'ledger.jsonl'), 'utf8')
     .trim()
@@ -239,6 +242,17 @@ describe.skipIf(!available.includes('claude-code'))('with claude-code', () => {
     expect(await rows(out)).toMatchObject([{ agent: 'claude-code', n_skills: 1, use_pct: 50 }]);
   });
 
+  test('a stream that breaks off is asked for again, and leaves no mark on the score', async () => {
+    const midway = () => server.requests.length === 1 && 'break';
+    const server = await streamingModel(claude.api, playing([{ call: shell('echo 42 >> answer'), midway }]));
+    const { out, trials } = await run({ ...claude, server }).finished();
+    expect(trials).toMatchObject([{ status: 'passed', ending: 'finished', calls: server.served }]);
+    expect(ledger(out)).toEqual([
+      { input: 101, cacheRead: 2001, cacheWrite: 31, output: 1 },
+      ...server.served,
+    ]);
+  });
+
   test('a full context is graded', async () => {
     const full = {
       status: 400,
@@ -315,6 +329,36 @@ describe.skipIf(available.length === 0)('a CLI from a file', () => {
     const server = await streamingModel(api, () => ({ status: 400, body: { error: 'unknown field' } }));
     const { trials } = await run({ agent: described(ask('true')), api, server }).finished(1);
     expect(trials).toMatchObject([{ status: 'error', error: expect.stringContaining('unknown field') }]);
+  });
+
+  test('stops the run at the budget, with no score', async () => {
+    const server = await streamingModel(api, acting);
+    const flags = ['--method', 'vanilla', '--price', '1000,0,0', '--max-cost', '0.15'];
+    const agent = described(`while true; do ${ask('true')}; done`);
+    const { stderr, out } = await run({ agent, api, server, flags }).finished(1);
+    expect([stderr, ledger(out)]).toEqual([
+      expect.stringContaining('budget of $0.15 is used up'),
+      server.served,
+    ]);
+    expect([server.requests.length, (await rows(out))[0].scored]).toEqual([2, 0]);
+  });
+
+  test('gives a user without a home one, with valid frontmatter in its skills', async () => {
+    const server = await streamingModel(api, acting);
+    const agent = described(ask('grep -q "^name: plain" ~/.own/skills/plain/SKILL.md && echo 42 > answer'));
+    const tasks = taskFiles({
+      ...toml('user = 4321'),
+      'environment/Dockerfile': 'FROM ubuntu:24.04\nRUN install -d -o 4321 /app\nWORKDIR /app\n',
+    });
+    const library = scratch({ 'plain/SKILL.md': '---\ndescription: Not: valid\n---\nText.' });
+    const { trials } = await run({
+      agent,
+      api,
+      server,
+      tasks,
+      flags: ['--method', 'static', '--library', library],
+    }).finished();
+    expect(trials).toMatchObject([{ status: 'passed' }]);
   });
 
   test('is not charged for the time that it waits on a rate limit', async () => {

@@ -13,6 +13,20 @@ export const DIALECTS = {
     path: '/v1/messages',
     turn: ({ messages }) =>
       messages.flatMap(({ content }) => content).filter(({ type }) => type === 'tool_result').length,
+    // Claude Code asks this way once a stream has broken.
+    whole(reply) {
+      const { message } = this.events(reply)[0];
+      const { id, text, call, usage } = reply;
+      return {
+        ...message,
+        content: [
+          { type: 'text', text },
+          ...(call ? [{ type: 'tool_use', id: `toolu_${id}`, ...call }] : []),
+        ],
+        stop_reason: call ? 'tool_use' : 'end_turn',
+        usage: { ...message.usage, output_tokens: usage.output },
+      };
+    },
     events({ id, text, call, usage }) {
       const counts = {
         input_tokens: usage.input,
@@ -175,6 +189,10 @@ export async function streamingModel(api, decide) {
       cacheWrite: api === 'anthropic-messages' ? 30 + n : 0,
       output: 10 + n,
     };
+    if (dialect.whole && !request.body.stream) {
+      served.push(usage);
+      return { body: dialect.whole({ id: `r${n}`, text, call, usage }) };
+    }
     const events = dialect.events({ id: `r${n}`, text, call, usage }, request.body);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     await new Promise((resolve) => response.write(sse(events.slice(0, 2)), resolve));

@@ -46,6 +46,36 @@ test.each([
   'cat /skills/csv/SKILL.md "',
 ])('%s is not', (command) => expect(read(command)).toEqual([]));
 
+const access = {
+  home: '/home/me',
+  folders: ['/home/me/.cli/skills'],
+  tools: {
+    load: { skill: 'name' },
+    open: { file: 'path' },
+    run: { command: 'line', folder: 'in' },
+    js: { code: 'input' },
+  },
+};
+
+test.each([
+  ['load', { name: 'csv' }, ['csv/SKILL.md']],
+  ['load', { name: 'bundled-with-the-cli' }, []],
+  ['open', { path: '~/.cli/skills/pdf/SKILL.md' }, ['pdf/SKILL.md']],
+  ['open', { path: ['/skills/csv/SKILL.md', '/home/you/.cli/skills/pdf/SKILL.md'] }, ['csv/SKILL.md']],
+  ['write', { path: '/home/me/.cli/skills/pdf/SKILL.md' }, []],
+  ['run', { line: 'python3 scripts/fix.py', in: '/home/me/.cli/skills/csv' }, ['csv/scripts/fix.py']],
+  ['run', { line: ['bash', '-lc', 'cat "$HOME"/.cli/skills/pdf/*'] }, ['pdf/SKILL.md']],
+  ['run', { line: ['ls', '/home/me/.cli/skills/pdf/SKILL.md'] }, []],
+  [
+    'js',
+    { input: "await sh({ cmd: 'cat ~/.cli/skills/csv/SKILL.md' }); sh(`ls /skills/pdf/SKILL.md`)" },
+    ['csv/SKILL.md'],
+  ],
+])("a CLI's %s with %j reads %j", (function_name, input, files) => {
+  const step = { tool_calls: [{ tool_call_id: '1', function_name, arguments: input }] };
+  expect(skillFilesRead(step, library, access)).toEqual(files);
+});
+
 test("a file's own text in the output shows a read that the command does not name", () => {
   expect(read('grep -rn comma /skills', `/skills/csv/SKILL.md:6:${LINE}`)).toEqual(['csv/SKILL.md']);
   expect(read('find /skills -name "*.md" | xargs cat', `---\n${LINE}`)).toEqual(['csv/SKILL.md']);

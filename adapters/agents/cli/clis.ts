@@ -13,7 +13,7 @@ const claudeCode: CliDescription = {
   },
   api: 'anthropic-messages',
   command: `unset CLAUDE_CONFIG_DIR ANTHROPIC_AUTH_TOKEN
-exec {toolkit}/node_modules/.bin/claude --print --verbose --output-format=stream-json --permission-mode=bypassPermissions --disallowedTools=WebSearch`,
+exec {toolkit}/node_modules/.bin/claude --print --permission-mode=bypassPermissions --disallowedTools=WebSearch`,
   env: {
     ANTHROPIC_BASE_URL: '{url}',
     ANTHROPIC_API_KEY: '{token}',
@@ -38,7 +38,7 @@ const codex: CliDescription = {
   api: 'openai-responses',
   // By default it lists skills by name alone, and a method's work on descriptions would count for nothing.
   command: `unset CODEX_HOME
-exec {toolkit}/node {toolkit}/node_modules/.bin/codex exec --json --dangerously-bypass-approvals-and-sandbox --skip-git-repo-check \\
+exec {toolkit}/node {toolkit}/node_modules/.bin/codex exec --dangerously-bypass-approvals-and-sandbox --skip-git-repo-check \\
   --model {model} --disable omit_skill_descriptions --disable image_generation \\
   -c web_search=disabled -c analytics.enabled=false -c model_provider=gateway \\
   -c model_providers.gateway.name=gateway -c model_providers.gateway.base_url={url}/v1 \\
@@ -61,7 +61,7 @@ const qwenCode: CliDescription = {
   install: { npm: '@qwen-code/qwen-code' },
   api: 'openai-chat',
   command: `echo '{"privacy":{"usageStatisticsEnabled":false},"model":{"generationConfig":{"timeout":${PATIENCE_MS}}}}' > ~/.qwen/settings.json
-exec {toolkit}/node {toolkit}/node_modules/.bin/qwen --yolo --auth-type openai --output-format stream-json`,
+exec {toolkit}/node {toolkit}/node_modules/.bin/qwen --yolo --auth-type openai`,
   env: { OPENAI_BASE_URL: '{url}/v1', OPENAI_API_KEY: '{token}', OPENAI_MODEL: '{model}' },
   skills: '.qwen/skills',
   tools: {
@@ -77,8 +77,7 @@ const kimiCli: CliDescription = {
   version: '1.49.0',
   install: { pypi: 'kimi-cli' },
   api: 'openai-chat',
-  command:
-    'exec {toolkit}/python/bin/python -I {toolkit}/python/bin/kimi --print --output-format=stream-json',
+  command: 'exec {toolkit}/python/bin/python -I {toolkit}/python/bin/kimi --print',
   env: {
     KIMI_BASE_URL: '{url}/v1',
     KIMI_API_KEY: '{token}',
@@ -96,7 +95,7 @@ const geminiCli: CliDescription = {
   install: { npm: '@google/gemini-cli' },
   api: 'gemini',
   command: `echo '{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false},"tools":{"exclude":["google_web_search"]}}' > ~/.gemini/settings.json
-exec {toolkit}/node {toolkit}/node_modules/.bin/gemini --approval-mode=yolo --skip-trust --output-format stream-json --model {model}`,
+exec {toolkit}/node {toolkit}/node_modules/.bin/gemini --approval-mode=yolo --skip-trust --model {model}`,
   env: { GOOGLE_GEMINI_BASE_URL: '{url}', GEMINI_API_KEY: '{token}' },
   skills: '.gemini/skills',
   tools: {

@@ -5,7 +5,7 @@ import type { AgentContext } from '../../../harness/agent.ts';
 import { InfrastructureError, messageOf } from '../../../harness/errors.ts';
 import { ModelError, type ModelFault, type Upstream } from '../../../harness/models/model.ts';
 import type { Api } from '../../models/apis/api.ts';
-import { forward, type Listener, type Outgoing } from '../../models/forward.ts';
+import { forward, type Listener, type Outgoing, type Piece } from '../../models/forward.ts';
 import { Transcript } from './transcript.ts';
 
 const KEY_HEADERS = ['authorization', 'x-api-key', 'x-goog-api-key'];
@@ -16,6 +16,7 @@ const PASSED_HEADERS =
 const FOR_THE_CLI: readonly ModelFault[] = ['context_full', 'no_tools', 'rejected', 'interrupted'];
 const INTERRUPTIONS_IN_A_ROW = 5;
 const LARGEST_REQUEST = 64 * 2 ** 20;
+const JSON_TYPE = 'application/json';
 
 class HungUp extends Error {}
 
@@ -48,7 +49,8 @@ export class Gateway {
     this.#serve(request, response).catch((error: unknown) => {
       const message = this.redact(messageOf(error));
       this.refusals.add(message);
-      send(response, 400, JSON.stringify({ error: { type: 'invalid_request_error', message } }));
+      const text = JSON.stringify({ error: { type: 'invalid_request_error', message } });
+      finish(response, { status: 400, contentType: JSON_TYPE, text });
     });
   };
 
@@ -85,8 +87,10 @@ export class Gateway {
       body: JSON.stringify(tuned),
     };
     if (route.free) {
-      const answer = await upstream.post(outgoing.path, outgoing.headers, outgoing.body, context.signal);
-      return send(response, answer.status, this.redact(await answer.text()));
+      const signal = AbortSignal.any([context.signal, AbortSignal.timeout(upstream.timeoutSec * 1000)]);
+      const answer = await upstream.post(outgoing.path, outgoing.headers, outgoing.body, signal);
+      const text = this.redact(await answer.text());
+      return finish(response, { status: answer.status, contentType: JSON_TYPE, text });
     }
     this.transcript.results(api.results(body));
     const call = this.#call(outgoing, response).finally(() => this.#inFlight.delete(call));
@@ -94,24 +98,22 @@ export class Gateway {
   }
 
   async #call(outgoing: Outgoing, response: Http2ServerResponse): Promise<void> {
-    const { stream } = response;
-    let refusal = { status: 502, body: '' };
+    let refusal: Piece | undefined;
     let fault: ModelError | undefined;
+    let earlierFault: ModelError | undefined;
+    let heard = false;
     const listener: Listener = {
-      write(contentType, text) {
-        if (stream.closed) return;
-        if (!response.headersSent) response.writeHead(200, { 'content-type': contentType });
-        if (text) response.write(text);
+      hear: (piece) => {
+        heard = write(response, piece) && this.#listening;
       },
-      refused: (status, body) => {
-        refusal = { status, body: this.redact(body) };
+      refused: (piece) => {
+        refusal = { ...piece, text: this.redact(piece.text) };
       },
     };
     try {
-      let earlierFault: ModelError | undefined;
       const reply = await this.context.meter(async (signal) => {
-        if (stream.closed || !this.#listening) throw new HungUp();
-        earlierFault = this.fault;
+        if (isGone(response) || !this.#listening) throw new HungUp();
+        [earlierFault, refusal] = [this.fault, undefined];
         return forward(this.upstream, this.api, outgoing, listener, signal).catch((error: ModelError) => {
           this.fault = fault = error;
           throw error;
@@ -119,19 +121,20 @@ export class Gateway {
       });
       if (this.fault === earlierFault) this.fault = undefined;
       this.#interruptions = 0;
-      if (this.#listening) this.transcript.reply(reply);
+      if (heard) this.transcript.reply(reply);
       else this.transcript.unheard(reply);
       response.end();
     } catch (error) {
       if (error instanceof HungUp) {
-        this.fault ??= new ModelError('rate_limited', 'the agent stopped waiting for the provider');
-        return void stream.destroy();
+        if (!this.context.signal.aborted)
+          this.fault ??= new ModelError('rate_limited', 'the agent stopped waiting for the provider');
+        return finish(response);
       }
       const own = error instanceof ModelError || error instanceof InfrastructureError;
       const curable = own && fault !== undefined && FOR_THE_CLI.includes(fault.fault);
       const hopeless = fault?.fault === 'interrupted' && ++this.#interruptions >= INTERRUPTIONS_IN_A_ROW;
       if (!curable || hopeless) this.#failed.abort(error);
-      else send(response, refusal.status, refusal.body);
+      else finish(response, refusal);
     }
   }
 }
@@ -149,8 +152,20 @@ async function* limited(request: Http2ServerRequest): AsyncGenerator<Buffer> {
   }
 }
 
-/** A reply that has begun can only be broken off. */
-function send(response: Http2ServerResponse, status: number, body: string): void {
-  if (response.headersSent || response.stream.closed) response.stream.destroy(new Error('broken off'));
-  else response.writeHead(status, { 'content-type': 'application/json' }).end(body);
+function isGone({ stream }: Http2ServerResponse): boolean {
+  return stream.closed || stream.destroyed;
+}
+
+/** False if the CLI has hung up. */
+function write(response: Http2ServerResponse, { status, contentType, text }: Piece): boolean {
+  if (isGone(response)) return false;
+  if (!response.headersSent) response.writeHead(status, { 'content-type': contentType });
+  response.write(text);
+  return true;
+}
+
+/** With nothing to say, it breaks the connection, as the provider did. */
+function finish(response: Http2ServerResponse, last?: Piece): void {
+  if (last && write(response, last)) response.end();
+  else response.stream.destroy(new Error('broken off'));
 }

@@ -30,7 +30,7 @@ export class Transcript {
     this.log.act({ ...reply, toolCalls });
   }
 
-  /** A reply that ended after the CLI did was paid for, but nothing in it was done. */
+  /** A reply whose end never reached the CLI was paid for, but nothing in it was done. */
   unheard({ usage }: ModelReply): void {
     this.log.act({ text: '', toolCalls: [], usage });
   }
