@@ -6,8 +6,8 @@ import { filesIn } from '../support/files.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-const imports = ['harness', 'adapters', 'methods', 'reports', 'suites']
-  .flatMap((folder) => filesIn(join(ROOT, folder)))
+const FOLDERS = ['harness', 'adapters', 'methods', 'reports', 'suites'];
+const imports = FOLDERS.flatMap((folder) => filesIn(join(ROOT, folder)))
   .filter((path) => /\.tsx?$/.test(path))
   .flatMap((path) =>
     [...readFileSync(path, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) => ({
@@ -54,4 +54,12 @@ test('only the command line prints', () => {
     /console\.|process\.std/.test(readFileSync(join(ROOT, path), 'utf8')),
   );
   expect(printing.filter((path) => !path.startsWith('harness/cli/'))).toEqual([]);
+});
+
+test('the source imports only packages that an install brings', () => {
+  const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const packages = imports
+    .map(({ to }) => /^(?:@[^/]+\/)?[^/]+/.exec(to)[0])
+    .filter((name) => !name.startsWith('node:') && !FOLDERS.includes(name));
+  expect([...new Set(packages)].filter((name) => !(name in dependencies))).toEqual([]);
 });
