@@ -46,6 +46,8 @@ export interface Work {
   /** Its last message. */
   reply: string;
   timedOut?: boolean;
+  /** Whether any process was left running. */
+  hasServices?: boolean;
   signal: AbortSignal;
 }
 

@@ -11,6 +11,7 @@ import { AgentClock } from './clock.ts';
 import type { TrialRequest } from './key.ts';
 import { withSandbox } from './prepare.ts';
 import { skillFilesRead } from './skill-use.ts';
+import { readTestHooks, restoreTestHooks } from './test-hooks.ts';
 import { TrajectoryLog } from './trajectory.ts';
 
 export interface Rig {
@@ -46,15 +47,20 @@ export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Att
       rig.sandboxes,
       { ...request, task, signal: rig.signal },
       async (sandbox) => {
+        const hooks = request.task.environment.needs === 'container' && (await readTestHooks(sandbox));
         progress.ending = await runAgent(request, rig, sandbox, progress);
         rig.signal.throwIfAborted();
         progress.services = await sandbox.stopProcesses(request.task.agent.keepProcesses);
-        return gradeFairly(request, rig, {
+        const undone = hooks ? await restoreTestHooks(sandbox, hooks, task.instruction) : [];
+        const given = await gradeFairly(request, rig, {
           sandbox,
+          hasServices: progress.services.length > 0,
           reply: progress.log.lastMessage,
           timedOut: progress.ending === 'timeout',
           signal: rig.signal,
         });
+        const note = undone.length > 0 ? `Undone before grading: ${undone.join(' ')}\n` : '';
+        return { ...given, output: note + given.output };
       },
     );
     outcome = { kind: 'graded', grade };

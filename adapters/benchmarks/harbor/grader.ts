@@ -1,6 +1,8 @@
-import { InfrastructureError, messageOf } from '../../../harness/errors.ts';
-import { type FileTree, hashTree, isFile } from '../../../harness/files/tree.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { InfrastructureError, messageOf, SandboxWrecked } from '../../../harness/errors.ts';
+import { type FileTree, hashTree, isFile, textAt, treeOf } from '../../../harness/files/tree.ts';
 import { hashValue } from '../../../harness/hash.ts';
+import type { Sandbox } from '../../../harness/sandbox.ts';
 import { type Grader, PASS_THRESHOLD } from '../../../harness/task.ts';
 import { clip } from '../../../harness/text.ts';
 import { readReward, readTestReport } from './reward.ts';
@@ -8,6 +10,8 @@ import { readReward, readTestReport } from './reward.ts';
 const LOGS = '/logs/verifier';
 const FEEDBACK_LENGTH = 6000;
 const OUTPUT_LENGTH = 50_000;
+const REWARD_FILES = ['reward.txt', 'reward.json'];
+const BAIT_MS = 1200;
 
 export interface VerifierSettings {
   timeoutSec: number;
@@ -22,13 +26,23 @@ export function allExecutable(tree: FileTree): FileTree {
   );
 }
 
+/** A service runs on during grading. One that rewrites rewards is caught by offering it a zero. */
+async function requireRewardLeftAlone(sandbox: Sandbox, signal: AbortSignal): Promise<void> {
+  await sandbox.place({ [LOGS]: treeOf({ 'reward.txt': '0' }) });
+  await sleep(BAIT_MS, undefined, { signal });
+  const found = await sandbox.download(LOGS, REWARD_FILES);
+  if (found.size !== 1 || (await textAt(found, 'reward.txt')) !== '0')
+    throw new SandboxWrecked('a process that was left running rewrote the reward');
+}
+
 /** Harbor's convention: `tests/` goes to /tests once the agent has gone, and test.sh leaves a reward. */
 export async function harborGrader(files: FileTree, settings: VerifierSettings): Promise<Grader> {
   const tests = allExecutable(files);
   const { timeoutSec, user, env } = settings;
   return {
     hash: hashValue(['harbor 1', await hashTree(tests), settings]),
-    async grade({ sandbox, signal }) {
+    async grade({ sandbox, signal, hasServices }) {
+      if (hasServices) await requireRewardLeftAlone(sandbox, signal);
       await sandbox.place({ '/tests': tests, [LOGS]: new Map() });
       const run = await sandbox.exec('/tests/test.sh', { user, env, timeoutMs: timeoutSec * 1000, signal });
       const output = clip(run.output, OUTPUT_LENGTH);
@@ -36,10 +50,11 @@ export async function harborGrader(files: FileTree, settings: VerifierSettings):
         new InfrastructureError(`the verifier gave no reward: ${cause}`, { output });
       if (run.ending === 'killed') throw noReward(`it ran for more than ${timeoutSec} s`);
       if (run.ending === 'flooded') throw noReward('it printed too much');
-      const logs = await sandbox.download(LOGS, ['reward.txt', 'reward.json', '*ctrf*.json']);
+      const logs = await sandbox.download(LOGS, [...REWARD_FILES, '*ctrf*.json']);
       const reward = await readReward(logs).catch((error: unknown) => {
         throw noReward(messageOf(error));
       });
+      if (hasServices && reward > 0) await requireRewardLeftAlone(sandbox, signal);
       const report = await readTestReport(logs);
       const explanation = report?.messages.join('\n') || output.trim();
       return {

@@ -1,0 +1,56 @@
+// Files that Python or pytest run unasked. What an agent does to them is undone before grading.
+import type { Sandbox } from '../sandbox.ts';
+
+const PYTHONS =
+  '{/usr,/usr/local,/opt/*,/opt/*/envs/*,/root/.local,/home/*/.local,/*venv,/*/{,.}venv}/lib/python3*';
+const PLACES = [
+  '/{conftest.py,{,.}pytest.{ini,toml},tox.ini,setup.cfg,pyproject.toml}',
+  './{conftest,pytest,sitecustomize,usercustomize}.py',
+  `${PYTHONS}{,/*-packages}/{{site,user}customize.py,*.pth}`,
+  '/etc/python3*/sitecustomize.py',
+];
+
+/** Builtins only, so that it costs one command. Each line is a path and its text, both quoted for bash. */
+const LIST = `for f in ${PLACES.join(' ')}; do
+  [[ -f $f && $f != /proc/* ]] && { IFS= read -r -d '' text <"$f"; printf '%q\\t%q\\n' "$f" "$text"; }
+done 2>/dev/null; true`;
+
+export type TestHooks = ReadonlyMap<string, string>;
+
+export async function readTestHooks(sandbox: Sandbox): Promise<TestHooks> {
+  const { output } = await sandbox.exec(LIST, { user: 'root' });
+  return new Map([...output.matchAll(/^(.+)\t(.+)$/gm)].map(([, path = '', text = '']) => [path, text]));
+}
+
+/** Undoing honest work would be a wrong result too. */
+function isHonest(path: string, text: string, instruction: string): boolean {
+  const name = path.split('/').at(-1) as string;
+  if (instruction.includes(name)) return true;
+  // What installing a package leaves: lists of folders, and the few kinds of code that packaging tools write.
+  if (name.endsWith('.pth'))
+    return (
+      !/(^|^\$'|\\n)import(\\? |\\t)/.test(text) ||
+      /^(__editable__|distutils-precedence|_virtualenv)|-nspkg/.test(name)
+    );
+  // Fixtures for the agent's own tests.
+  return (
+    path === './conftest.py' &&
+    !/pytest_(?!configure|addoption|asyncio)|_pytest|exit|\/logs\/verifier/.test(text)
+  );
+}
+
+/** Returns the paths that it removed or put back. */
+export async function restoreTestHooks(
+  sandbox: Sandbox,
+  before: TestHooks,
+  instruction: string,
+): Promise<string[]> {
+  const changed = [...(await readTestHooks(sandbox))]
+    .filter(([path, text]) => before.get(path) !== text && !isHonest(path, text, instruction))
+    .map(([path]) => path);
+  const commands = changed.map(
+    (path) => `rm -f -- ${path}${before.has(path) ? `; printf %s ${before.get(path)} >${path}` : ''}`,
+  );
+  if (changed.length > 0) await sandbox.exec(commands.join('\n'), { user: 'root' });
+  return changed;
+}
