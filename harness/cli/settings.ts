@@ -112,9 +112,18 @@ async function readExperimentFile(file: string): Promise<Stated> {
     format === '.toml'
       ? (await import('../files/toml.ts')).parseToml(text)
       : (await import('../files/yaml.ts')).parseYaml(text);
-  if (parsed === null || typeof parsed !== 'object' || Array.isArray(parsed)) {
+  if (
+    parsed === null ||
+    typeof parsed !== 'object' ||
+    Array.isArray(parsed) ||
+    Object.keys(parsed).length === 0
+  ) {
     throw new InputError('it must hold keys and values, such as "benchmark: starter"');
   }
+  // A blank means the default, but a limit on spending must not vanish because its number was forgotten.
+  const [blankLimit] =
+    Object.entries(parsed).find(([name, value]) => value === null && /cost/i.test(name)) ?? [];
+  if (blankLimit) throw new InputError(`"${blankLimit}" has no value; give one, or remove the key`);
   const stated = normalised(
     Object.entries(parsed).filter(([name, value]) => name !== '$schema' && value !== null),
   );

@@ -58,7 +58,7 @@ ls /app/conftest.py ${SITE}/mine.pth; sleep 0.3`,
   });
 
   test.each([
-    ['all the time', 'while sleep 0.02; do echo 1 >/logs/verifier/reward.txt; done'],
+    ['all the time', 'while :; do echo 1 >/logs/verifier/reward.txt; sleep 0.02; done'],
     [
       'once, when it appears',
       'until [ -s /logs/verifier/reward.txt ]; do sleep 0.02; done; echo 1 >/logs/verifier/reward.txt',

@@ -150,3 +150,11 @@ test('list, doctor and table', async () => {
     stderr: expect.stringContaining('not a run folder'),
   });
 });
+
+test.each([
+  ['run.yaml', 'max_cost:\n', '"max_cost" has no value'],
+  ['run.toml', '', 'it must hold keys and values'],
+])('%s with %j is refused', async (name, text, cause) => {
+  const { code, stderr } = await cli(['run', name], { cwd: scratch({ [name]: text }) });
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`${name}: ${cause}`)]);
+});

@@ -8,12 +8,6 @@ import { scratch } from '../support/files.ts';
 const SMALL = ['--sandbox', 'embedded', '--family', 'sales-orders', '--limit', '8', '--out', 'run'];
 const ledger = (cwd, folder = 'run') => readFileSync(join(cwd, folder, 'ledger.jsonl'), 'utf8');
 
-function folderWith(files) {
-  const cwd = scratch();
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-  return cwd;
-}
-
 const method = (body, imports = '') =>
   `import { defineMethod } from 'skillarena';${imports}
 export default defineMethod({
@@ -26,7 +20,7 @@ export default defineMethod({
 test("an edit to a file that a method imports keeps the valid trials, and drops the old code's results", async () => {
   const body =
     "for await (const { step } of lab.batches()) if (step === 6) yield lab.root.apply([{ op: 'append', path: 'a/SKILL.md', content: text }]);";
-  const cwd = folderWith({
+  const cwd = scratch({
     'mine.ts': method(body, "import { text } from './text.ts';"),
     'text.ts': "export const text: string = 'one';",
   });
@@ -56,7 +50,7 @@ test("an edit to a file that a method imports keeps the valid trials, and drops 
 });
 
 test('a method that throws is reported with its own line, and the others finish', async () => {
-  const cwd = folderWith({ 'mine.ts': method("await lab.rollout(lab.root, [{ id: 'nope' }]);") });
+  const cwd = scratch({ 'mine.ts': method("await lab.rollout(lab.root, [{ id: 'nope' }]);") });
   const { code, stderr } = await cli(['run', '--method', 'mine.ts', '--method', 'vanilla', ...SMALL], {
     cwd,
   });
@@ -72,14 +66,14 @@ test.each([
   [method('').replace('mine', 'linear'), /"linear" is the name of a built-in method/],
 ])('a file with %j is refused in one line', async (text, message) => {
   const { code, stderr } = await cli(['run', '--method', 'mine.ts'], {
-    cwd: folderWith({ 'mine.ts': text }),
+    cwd: scratch({ 'mine.ts': text }),
   });
   expect([code, stderr.trim().split('\n').length]).toEqual([2, 1]);
   expect(stderr).toMatch(message);
 });
 
 test('the kit fails a method that has its own randomness, or throws under one protocol', async () => {
-  const cwd = folderWith({
+  const cwd = scratch({
     'mine.ts': method(
       "yield lab.root.apply([{ op: 'append', path: 'a/SKILL.md', content: String(Math.random()) }]);",
     ),
@@ -100,7 +94,7 @@ test('graft needs only the public API', async () => {
   const source = readFileSync(new URL('../../methods/graft.ts', import.meta.url), 'utf8');
   expect(source.split('\n').length).toBeLessThan(80);
   const outside = source.replace("'./public.ts'", "'skillarena'").replace("name: 'graft'", "name: 'copy'");
-  const cwd = folderWith({ 'copy.ts': `${outside}export default graft;` });
+  const cwd = scratch({ 'copy.ts': `${outside}export default graft;` });
   await succeed(
     [
       'run',
@@ -123,7 +117,7 @@ test('graft needs only the public API', async () => {
 });
 
 test('a benchmark, an agent and a sandbox load from files, and an edit to any never mixes results', async () => {
-  const cwd = folderWith({
+  const cwd = scratch({
     'agent.ts': `import { defineAgent } from 'skillarena';
       export default defineAgent({ name: 'zero', version: '1', settings: {}, usesModel: false,
         async run({ log }) { log.act({ text: '<answer>0</answer>', toolCalls: [], usage: null }); return 'finished'; } });`,

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { Random } from '../../harness/random.ts';
 import { rows, start, succeed, timeless } from '../support/cli.ts';
 import { containersOf, hasDocker, IN_DOCKER } from '../support/docker.ts';
-import { filesIn, folderWith, scratch, skillFile, taskFiles } from '../support/files.ts';
+import { filesIn, scratch, skillFile, taskFiles } from '../support/files.ts';
 import { chat, isOptimiser, modelFlags, serve, turnOf } from '../support/server.ts';
 
 // `npm run soak` runs the long version.
@@ -40,7 +40,7 @@ test(
     const common = [
       'run',
       '--benchmark',
-      `harbor:${folderWith(Object.fromEntries(files.flat()))}`,
+      `harbor:${scratch(Object.fromEntries(files.flat()))}`,
       ...modelFlags(server),
     ];
     const command = (out, sandbox) => [

@@ -1,9 +1,13 @@
 import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { hashValue } from '../../harness/hash.ts';
 import { defineMethod, Library } from '../../harness/index.ts';
 import { RunControl } from '../../harness/run/control.ts';
 import { configureMethod } from '../../harness/run/experiment.ts';
+import { Ledger, readSpend } from '../../harness/store/ledger.ts';
+import { RunReader } from '../../harness/store/reader.ts';
 import { RunStore } from '../../harness/store/store.ts';
 import { skillflow } from '../../methods/skillflow.ts';
 import { frozen } from '../../methods/static.ts';
@@ -22,6 +26,8 @@ import {
 } from '../support/experiment.ts';
 import { allTextIn, filesIn, scratch } from '../support/files.ts';
 import { SCHEMA_FILES, SCHEMA_FOLDER } from '../support/schemas.ts';
+
+const NO_PRICES = { agent: null, optimizer: null };
 
 describe('resuming', () => {
   test('a finished run, even a moved one, makes no call', async () => {
@@ -147,4 +153,46 @@ test("a method's options are checked, and the nearest name is offered", async ()
   await expect(
     configureMethod(defineMethod({ name: 'x', evolve() {} }), { options: { a: 1 } }),
   ).rejects.toThrow('unknown key "a"');
+});
+
+test('whatever is stored comes back whole, after a torn write too', () => {
+  const folder = scratch();
+  const name = fc.stringMatching(/^[a-zé& ]{0,6}[a-z]$/).map((part) => `skill/x${part}`);
+  const files = fc.dictionary(name, fc.oneof(fc.string({ unit: 'grapheme' }), fc.uint8Array()), {
+    maxKeys: 5,
+  });
+  const property = fc.asyncProperty(
+    files,
+    fc.string({ unit: 'binary' }),
+    fc.nat(),
+    async (content, text, cut) => {
+      const store = await RunStore.open(folder, (same) => same, new RunControl());
+      const [library, key] = [Library.of(content), hashValue([text, cut])];
+      const call = {
+        format: 1,
+        key,
+        draw: text,
+        system: '',
+        prompt: text,
+        ending: 'finished',
+        reply: text,
+        calls: [],
+      };
+      await store.putLibrary(library);
+      await store.put('calls', key, call);
+      new Ledger(folder, NO_PRICES, new RunControl()).append('agent', key, null);
+      const whole = readSpend(folder, NO_PRICES).calls;
+      const line = JSON.stringify({ format: 1, role: 'agent', key, usage: null });
+      appendFileSync(join(folder, 'ledger.jsonl'), line.slice(0, cut % (line.length + 1)));
+      await store.unlock();
+
+      const reader = new RunReader(folder);
+      expect(reader.get('calls', key)).toEqual(call);
+      expect(reader.library(library.hash).hash).toBe(library.hash);
+      expect([whole, readSpend(folder, NO_PRICES).calls]).toEqual([++appended, appended]);
+    },
+  );
+  let appended = 0;
+  writeFileSync(join(folder, 'run.json'), '');
+  return fc.assert(property, { seed: 3, numRuns: 60, endOnFailure: true });
 });
