@@ -23,7 +23,14 @@ for (let task = 0; task < TASKS; task++) {
 const { PATH, DOCKER_HOST, DOCKER_CONFIG } = process.env;
 function perMinute(program, command, countPassed) {
   const started = performance.now();
-  const env = { PATH, DOCKER_HOST, DOCKER_CONFIG, HOME: cwd, HARBOR_TELEMETRY: '0' };
+  const env = {
+    PATH,
+    DOCKER_HOST,
+    DOCKER_CONFIG,
+    HOME: cwd,
+    HARBOR_TELEMETRY: '0',
+    LITELLM_LOCAL_MODEL_COST_MAP: 'True',
+  };
   execFileSync(program, command.split(' '), { cwd, env, stdio: 'pipe' });
   const minutes = (performance.now() - started) / 60_000;
   if (countPassed() !== TASKS) throw new Error(`${program} did not pass every task; see ${cwd}`);
