@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { homedir } from 'node:os';
 import { builtin } from '../../adapters/agents/builtin.ts';
 import { embedded } from '../../adapters/sandboxes/embedded.ts';
 import { noSandbox } from '../../adapters/sandboxes/none.ts';
@@ -23,8 +22,9 @@ import type { Benchmark, Task, TaskEntry } from '../task.ts';
 import { BENCHMARKS, chooseAgent, PROTOCOLS } from './catalogue.ts';
 import { chooseModels } from './models.ts';
 import { loadAgent, loadBenchmark, loadMethod, loadSandbox } from './plugins.ts';
+import { onQueue } from './queue.ts';
 import { secretsIn } from './secrets.ts';
-import { isCode, type MethodSpec, pairs, type Settings, splitSpec } from './settings.ts';
+import { benchmarkPath, isCode, type MethodSpec, pairs, type Settings, splitSpec } from './settings.ts';
 
 type Notify = (message: string) => void;
 
@@ -47,14 +47,13 @@ export async function openBenchmark(
   settings: Settings,
   notify: Notify,
 ): Promise<Benchmark & { entries: TaskEntry[] }> {
-  const [name, path] = splitSpec(settings.benchmark);
+  const [name] = splitSpec(settings.benchmark);
   const source = await (isCode(name) ? loadBenchmark(name) : lookUp('benchmark', name, BENCHMARKS)());
   const options = await located(`options of ${name}`, () =>
     checkOptions(source.options, settings['benchmark-option'] ?? {}),
   );
   const benchmark = await source.open({
-    // The shell does not expand a tilde after a colon.
-    path: path?.replace(/^~(?=\/|$)/, homedir()),
+    path: benchmarkPath(settings),
     options: options as never,
     scoring: settings.scoring,
     families: settings.family,
@@ -142,7 +141,7 @@ export async function assemble(
   if (settings.split && protocol.name !== 'holdout') throw new InputError('--split needs --protocol holdout');
   const tasks = await loadTasks(benchmark.entries);
   const sandboxes = await chooseSandboxes(settings, tasks, notify);
-  return {
+  const experiment: Experiment = {
     benchmark,
     tasks,
     protocol,
@@ -164,4 +163,5 @@ export async function assemble(
     out: settings.out,
     shared: settings.store === undefined ? undefined : new SharedStore(settings.store),
   };
+  return settings.queue ? onQueue(experiment, settings, settings.queue, notify) : experiment;
 }

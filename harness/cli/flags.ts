@@ -148,6 +148,7 @@ export const RUN_SETTINGS = {
     value: { type: 'integer', minimum: 0 },
   },
   'method-cost': { describe: 'Equal budgets: evolution USD for each method and seed', value: dollars },
+  queue: { describe: 'redis://HOST:PORT, through which workers run the trials', value: text },
   out: { describe: 'The run folder; the same command again resumes', value: text },
   store: { describe: 'A folder through which runs share their trials and optimiser calls', value: text },
   'full-validation': {
@@ -156,6 +157,20 @@ export const RUN_SETTINGS = {
   },
   site: { describe: 'Build the site in this folder afterwards', value: text },
   'dry-run': { describe: 'Check everything, print the plan and spend nothing', value: toggle },
+} satisfies Record<string, Setting>;
+
+/** What a worker's owner decides. The rest comes with each run. */
+export const WORKER_SETTINGS = {
+  queue: RUN_SETTINGS.queue,
+  concurrency: { ...SANDBOX_SETTINGS.concurrency, describe: 'Trials at once' },
+  model: MODEL_SETTINGS.model,
+  'base-url': MODEL_SETTINGS['base-url'],
+  'api-key-env': MODEL_SETTINGS['api-key-env'],
+  'allow-env': TASK_SETTINGS['allow-env'],
+  sandbox: { ...SANDBOX_SETTINGS.sandbox, describe: "Refuse runs on any other; by default each run's own" },
+  'build-network': SANDBOX_SETTINGS['build-network'],
+  device: SANDBOX_SETTINGS.device,
+  mount: SANDBOX_SETTINGS.mount,
 } satisfies Record<string, Setting>;
 
 export const SETTINGS: Readonly<Record<string, Setting>> = {

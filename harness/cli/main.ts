@@ -2,7 +2,14 @@
 import yargs, { type Argv, type Options } from 'yargs';
 import { Halted, InputError } from '../errors.ts';
 import { version } from '../version.ts';
-import { MODEL_SETTINGS, RUN_SETTINGS, SANDBOX_SETTINGS, type Setting, TASK_SETTINGS } from './flags.ts';
+import {
+  MODEL_SETTINGS,
+  RUN_SETTINGS,
+  SANDBOX_SETTINGS,
+  type Setting,
+  TASK_SETTINGS,
+  WORKER_SETTINGS,
+} from './flags.ts';
 
 /** Values stay text and get no default here: the experiment's schema reads them, once the file is merged in. */
 function withFlags<T>(command: Argv<T>, groups: Record<string, Record<string, Setting>>): Argv<T> {
@@ -279,6 +286,20 @@ const cli = yargs(process.argv.slice(2))
         .example('$0 new method mine', 'mine.ts, a working method, and its test')
         .example('$0 new starter my-suite', 'The starter suite as Harbor task folders'),
     ({ kind, name }) => exitWith(import('./commands/new.ts').then(({ create }) => create(kind, name))),
+  )
+  .command(
+    'worker',
+    'Run trials for `run --queue` on this machine',
+    (command) =>
+      withFlags(command, { Worker: WORKER_SETTINGS })
+        .option('lease', {
+          type: 'number',
+          default: 30,
+          group: 'Worker:',
+          describe: 'Seconds of silence after which other workers take over its trials',
+        })
+        .example('$0 worker --queue redis://queue-host --model openai/gpt-5.4', "With this machine's key"),
+    (flags) => exitWith(import('./commands/worker.ts').then(({ worker }) => worker(flags, flags.lease))),
   )
   .command(
     'doctor',

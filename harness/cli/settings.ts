@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { dirname, extname, resolve } from 'node:path';
 import type { TObject } from 'typebox';
 import { InputError, located } from '../errors.ts';
@@ -53,6 +54,7 @@ export interface Settings {
   device?: string[];
   mount?: string[];
   concurrency: number;
+  queue?: string;
   out?: string;
   store?: string;
   'full-validation'?: boolean;
@@ -177,6 +179,11 @@ export function pairs(what: string, written: readonly string[]): Record<string, 
 export function splitSpec(spec: string): [name: string, rest: string | undefined] {
   const colon = spec.indexOf(':');
   return colon < 0 ? [spec, undefined] : [spec.slice(0, colon), spec.slice(colon + 1) || undefined];
+}
+
+/** The PATH of `--benchmark NAME:PATH`. The shell does not expand a tilde after a colon. */
+export function benchmarkPath({ benchmark }: Settings): string | undefined {
+  return splitSpec(benchmark)[1]?.replace(/^~(?=\/|$)/, homedir());
 }
 
 /** Paths in a file are relative to the file, so that it means the same from anywhere. */

@@ -26,9 +26,17 @@ export const RETRY_POLICY: RetryPolicy = {
 };
 const LONGEST_DELAY_MS = 60_000;
 
+/** The other processes that call models for the same run. */
+export interface Peers {
+  /** Brings the ledger's spend up to date. Returns how much longer a rate limit holds the endpoint back. */
+  catchUp(endpoint: string): Promise<number>;
+  pause(endpoint: string, delayMs: number): Promise<void>;
+}
+
 export interface MeterOptions {
   models: Readonly<Record<Role, Model>>;
-  ledger: Ledger;
+  ledger: Pick<Ledger, 'spend' | 'append'>;
+  peers?: Peers | undefined;
   maxCost: number | undefined;
   retry: RetryPolicy;
   control: RunControl;
@@ -59,10 +67,16 @@ export class Meter {
     const attempt: ModelAttempt =
       typeof request === 'function' ? request : (signal) => models[role].generate(request, signal);
     const { id, endpoint: address } = models[role].identity;
-    const endpoint = memo(this.#endpoints, `${id} ${address}`, () => ({ hasAnswered: false, notBefore: 0 }));
+    const name = `${id} ${address}`;
+    const endpoint = memo(this.#endpoints, name, () => ({ hasAnswered: false, notBefore: 0 }));
     const tries = { failed: 0, limited: 0, waitedMs: 0 };
     for (;;) {
       while (endpoint.notBefore > Date.now()) await this.#wait(endpoint.notBefore - Date.now());
+      const pausedMs = this.options.peers ? await this.options.peers.catchUp(name) : 0;
+      if (pausedMs > 0) {
+        await this.#wait(pausedMs);
+        continue;
+      }
       this.checkBudget();
       control.calls.throwIfAborted();
       const started = performance.now();
@@ -77,6 +91,7 @@ export class Meter {
         if (!(error instanceof ModelError)) throw error;
         if (error.details.usage) this.#record(role, key, error.details.usage);
         const delayMs = this.#delayAfter(id, error, endpoint, tries);
+        if (error.fault === 'rate_limited') await this.options.peers?.pause(name, delayMs);
         emit({ type: 'retry', message: `${id}: ${error.message}`, delayMs });
         await this.#wait(delayMs);
       }

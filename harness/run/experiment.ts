@@ -11,6 +11,7 @@ import type { Model } from '../models/model.ts';
 import type { Price } from '../models/usage.ts';
 import { groupBy } from '../order.ts';
 import type { Protocol } from '../protocols/protocol.ts';
+import type { Remote } from '../queue/queue.ts';
 import type { SandboxProvider } from '../sandbox.ts';
 import { checkOptions } from '../schema.ts';
 import type { Role } from '../store/records.ts';
@@ -53,6 +54,7 @@ export interface Experiment {
   /** Values to keep out of the run folder, besides the models' keys. */
   secrets: readonly string[];
   retry?: RetryPolicy | undefined;
+  remote?: Remote | undefined;
   /** By default a folder under `runs/` that is named after the settings. */
   out?: string | undefined;
   shared?: SharedStore | undefined;

@@ -6,6 +6,7 @@ import { Lineage, type RunParts } from '../lab/lineage.ts';
 import { Optimizer } from '../lab/optimizer.ts';
 import { Meter, RETRY_POLICY } from '../models/meter.ts';
 import type { Plan, TaskGroup } from '../protocols/protocol.ts';
+import { Coordinator } from '../queue/coordinator.ts';
 import type { ImageIdentity } from '../sandbox.ts';
 import { Ledger, type Spend } from '../store/ledger.ts';
 import { lineageKey, RunReader } from '../store/reader.ts';
@@ -91,7 +92,19 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
     const ledger = new Ledger(store.folder, record.prices, control);
     await store.putRun(record);
     await store.putLibrary(experiment.library);
-    const problems = await runLineages(experiment, { record, groups, images, store, ledger, control, emit });
+    const { remote, maxCost } = experiment;
+    const workers =
+      remote &&
+      (await Coordinator.open(remote, {
+        folder: store.folder,
+        ledger,
+        prices: record.prices,
+        maxCost,
+        control,
+        emit,
+      }));
+    const run = { record, groups, images, store, ledger, workers, control, emit };
+    const problems = await runLineages(experiment, run).finally(() => workers?.close());
     return { folder: store.folder, problems, spend: ledger.spend };
   } finally {
     await store.unlock();
@@ -104,6 +117,7 @@ interface OpenRun {
   images: ReadonlyMap<string, ImageIdentity>;
   store: RunStore;
   ledger: Ledger;
+  workers: Coordinator | undefined;
   control: RunControl;
   emit: Emit;
 }
@@ -112,7 +126,7 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
   const { methods, seeds, repeats, models, maxCost, retry = RETRY_POLICY } = experiment;
   const { record, groups, store, ledger, control, emit } = run;
   const queue = new PQueue({ concurrency: experiment.concurrency });
-  const meter = new Meter({ models, ledger, maxCost, retry, control, emit });
+  const meter = new Meter({ models, ledger, peers: run.workers, maxCost, retry, control, emit });
   const shared = { store, queue, meter, control, emit };
   const parts: RunParts = {
     store,
@@ -125,6 +139,7 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
     optimizer: new Optimizer({ ...shared, model: record.conditions.optimizer, editor: experiment.editor }),
     trials: new Trials({
       ...shared,
+      workers: run.workers,
       sandboxes: experiment.sandboxes,
       agent: experiment.agent,
       model: record.conditions.model,

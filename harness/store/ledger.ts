@@ -16,7 +16,7 @@ export interface Spend {
 
 type Prices = RunRecord['prices'];
 
-function added(spend: Spend, { role, usage }: LedgerRecord, prices: Prices): Spend {
+export function added(spend: Spend, { role, usage }: LedgerRecord, prices: Prices): Spend {
   return {
     calls: spend.calls + 1,
     tokens: totalUsage([spend.tokens, usage]),
@@ -27,13 +27,19 @@ function added(spend: Spend, { role, usage }: LedgerRecord, prices: Prices): Spe
 const pathIn = (folder: string): string => join(folder, 'ledger.jsonl');
 
 /** A last line without its newline was torn by a crash, and is left out. */
-function readLedger(folder: string, prices: Prices): { spend: Spend; tornAt: number | undefined } {
+function readLedger(
+  folder: string,
+  prices: Prices,
+  ids?: Set<string>,
+): { spend: Spend; tornAt: number | undefined } {
   const text = readIfPresent(pathIn(folder)) ?? '';
   let spend: Spend = { calls: 0, tokens: totalUsage([]), costUsd: 0 };
   let start = 0;
   for (let end = text.indexOf('\n'); end >= 0; start = end + 1, end = text.indexOf('\n', start)) {
     try {
-      spend = added(spend, check(LedgerRecord, JSON.parse(text.slice(start, end))), prices);
+      const record = check(LedgerRecord, JSON.parse(text.slice(start, end)));
+      spend = added(spend, record, prices);
+      if (record.id) ids?.add(record.id);
     } catch (error) {
       throw new InputError(`${pathIn(folder)}, line ${spend.calls + 1}: ${messageOf(error)}`);
     }
@@ -48,22 +54,26 @@ export function readSpend(folder: string, prices: Prices): Spend {
 /** Appends each call as it ends, so that spend survives a kill and the budget holds across resumes. */
 export class Ledger {
   spend: Spend;
+  readonly #ids = new Set<string>();
 
   constructor(
     private readonly folder: string,
     private readonly prices: Prices,
     private readonly control: RunControl,
   ) {
-    const { spend, tornAt } = readLedger(folder, prices);
+    const { spend, tornAt } = readLedger(folder, prices, this.#ids);
     if (tornAt !== undefined) truncateSync(pathIn(folder), tornAt);
     this.spend = spend;
   }
 
-  append(role: Role, key: string, usage: Usage | null): void {
-    const record: LedgerRecord = { format: FORMAT, role, key, usage };
+  /** A call with an id is counted once, however often it is appended. */
+  append(role: Role, key: string, usage: Usage | null, id?: string): void {
+    if (id && this.#ids.has(id)) return;
+    const record: LedgerRecord = { format: FORMAT, role, key, usage, ...(id && { id }) };
     this.spend = added(this.spend, record, this.prices);
     try {
       appendFileSync(pathIn(this.folder), `${JSON.stringify(record)}\n`);
+      if (id) this.#ids.add(id);
     } catch (error) {
       throw this.control.halt(`cannot write to the run folder: ${messageOf(error)}`);
     }

@@ -185,7 +185,14 @@ export const LineageRecord = Type.Object({
 export type LineageRecord = Static<typeof LineageRecord>;
 
 /** One line of `ledger.jsonl`: a model call that was really made, whatever became of its trial. */
-export const LedgerRecord = Type.Object({ format, role: Role, key: Hash, usage: nullable(Usage) });
+export const LedgerRecord = Type.Object({
+  format,
+  role: Role,
+  key: Hash,
+  usage: nullable(Usage),
+  /** Names a worker's call, which a queue may deliver twice. */
+  id: Type.Optional(Text),
+});
 export type LedgerRecord = Static<typeof LedgerRecord>;
 
 /** The kinds that are stored by key, each under the name of its folder. */

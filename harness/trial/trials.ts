@@ -2,6 +2,7 @@ import type PQueue from 'p-queue';
 import type { Agent } from '../agent.ts';
 import type { Meter } from '../models/meter.ts';
 import type { ModelIdentity } from '../models/model.ts';
+import type { Coordinator } from '../queue/coordinator.ts';
 import type { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
 import type { SandboxProvider } from '../sandbox.ts';
@@ -26,6 +27,8 @@ export interface TrialsOptions {
   model: ModelIdentity | null;
   /** Each task's image hash, by task id. */
   images: ReadonlyMap<string, string>;
+  /** If set, trials are attempted there and not here. */
+  workers?: Pick<Coordinator, 'attempt' | 'forget'> | undefined;
 }
 
 export interface TrialResult {
@@ -79,24 +82,27 @@ export class Trials {
   }
 
   async #execute(key: string, inputs: TrialInputs, request: TrialRequest): Promise<TrialRecord> {
-    const { store, meter, control, emit, sandboxes, agent } = this.options;
+    const { store, meter, control, emit, sandboxes, agent, workers } = this.options;
     for (let tries = 1; ; tries++) {
       control.starts.throwIfAborted();
       meter.checkBudget();
       await store.putLibrary(request.library);
       const startedAt = new Date();
-      const attempt = await attemptTrial(request, {
-        sandboxes,
-        agent,
-        call: (modelRequest) => meter.call('agent', key, modelRequest),
-        signal: control.abandoned,
-      });
+      const attempt = await (workers?.attempt(key, inputs, request) ??
+        attemptTrial(request, {
+          sandboxes,
+          agent,
+          call: (modelRequest) => meter.call('agent', key, modelRequest),
+          signal: control.abandoned,
+        }));
       const { outcome } = attempt;
       if (outcome.kind === 'error' && outcome.retryable && tries < ATTEMPTS) {
         emit({ type: 'retry', message: store.redact(`${inputs.task}: ${outcome.message}`), delayMs: 0 });
+        await workers?.forget(key);
         continue;
       }
       const record = await this.#save(key, inputs, attempt, startedAt);
+      await workers?.forget(key);
       emit({ type: 'executed' });
       this.#watchForOutage(record);
       if (record.status !== 'error') this.#unstored.delete(key);
@@ -105,10 +111,15 @@ export class Trials {
   }
 
   /** The trial's record is written last: whoever finds it finds its trajectory too. */
-  async #save(key: string, inputs: TrialInputs, attempt: Attempt, startedAt: Date): Promise<TrialRecord> {
+  async #save(
+    key: string,
+    inputs: TrialInputs,
+    attempt: Attempt & { durationSec?: number },
+    startedAt: Date,
+  ): Promise<TrialRecord> {
     const { store, agent, model } = this.options;
     const { outcome, ending, calls, services, filesRead, log } = attempt;
-    const durationSec = Math.max(0, Date.now() - startedAt.getTime()) / 1000;
+    const durationSec = attempt.durationSec ?? Math.max(0, Date.now() - startedAt.getTime()) / 1000;
     const grade = outcome.kind === 'graded' ? outcome.grade : undefined;
     const verifier = {
       feedback: grade?.feedback ?? '',

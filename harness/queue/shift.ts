@@ -1,0 +1,93 @@
+import { environmentFor } from '../agent.ts';
+import { InputError } from '../errors.ts';
+import type { FileTree } from '../files/tree.ts';
+import { Library } from '../library/library.ts';
+import { memo } from '../memo.ts';
+import { Meter, RETRY_POLICY } from '../models/meter.ts';
+import type { RunControl } from '../run/control.ts';
+import type { Emit } from '../run/events.ts';
+import type { Experiment } from '../run/experiment.ts';
+import type { ImageIdentity } from '../sandbox.ts';
+import type { TrialInputs } from '../store/records.ts';
+import type { Task } from '../task.ts';
+import { attemptTrial } from '../trial/attempt.ts';
+import { type TrialRequest, trialInputs, trialKey } from '../trial/key.ts';
+import { blobNames, type JobResult, type RunState, type TrialJob, type TrialQueue } from './queue.ts';
+import { Tab } from './tab.ts';
+import { receiveTree } from './trees.ts';
+
+/** A run's parts as a worker has opened them, with its own keys and sandboxes. */
+export interface Workshop extends Pick<Experiment, 'tasks' | 'agent' | 'models' | 'sandboxes'> {
+  close(): Promise<void>;
+}
+
+const HINTS: Partial<Record<keyof TrialInputs, string>> = {
+  image: 'pull the same base images on both machines',
+  limits: 'a variable of --allow-env may have another value here',
+};
+
+function libraryOf(tree: FileTree): Library {
+  const files = [...tree].flatMap(([path, entry]) => (entry.kind === 'bytes' ? [[path, entry.bytes]] : []));
+  return Library.of(Object.fromEntries(files));
+}
+
+/** One worker's part in one launch of a run. */
+export class Shift {
+  readonly #tasks: ReadonlyMap<string, Task>;
+  readonly #images = new Map<string, Promise<ImageIdentity>>();
+  readonly #meter: Meter;
+
+  constructor(
+    private readonly queue: TrialQueue,
+    readonly workshop: Workshop,
+    private readonly control: RunControl,
+    { run, state, emit }: { run: string; state: RunState; emit: Emit },
+  ) {
+    this.#tasks = new Map(workshop.tasks.map((task) => [task.id, task]));
+    const tab = new Tab(queue.board, run, control, state.spend);
+    this.#meter = new Meter({
+      models: workshop.models,
+      ledger: tab,
+      peers: tab,
+      maxCost: state.maxCost,
+      retry: RETRY_POLICY,
+      control,
+      emit,
+    });
+  }
+
+  async attempt(job: TrialJob): Promise<JobResult> {
+    const { sandboxes, agent } = this.workshop;
+    this.control.starts.throwIfAborted();
+    const request = await this.#requestFor(job);
+    const key = trialKey(job.inputs);
+    const started = performance.now();
+    const { log, ...attempt } = await attemptTrial(request, {
+      sandboxes,
+      agent,
+      call: (modelRequest) => this.#meter.call('agent', key, modelRequest),
+      signal: this.control.abandoned,
+    });
+    return { kind: 'attempt', attempt, steps: log.steps, durationSec: (performance.now() - started) / 1000 };
+  }
+
+  /** A result is stored under the coordinator's key, so it must come from exactly the coordinator's inputs. */
+  async #requestFor({ inputs, prefix }: TrialJob): Promise<TrialRequest> {
+    const { sandboxes, agent, models } = this.workshop;
+    const task = this.#tasks.get(inputs.task);
+    if (!task) throw new InputError(`its benchmark has no task ${inputs.task}`);
+    const library = libraryOf(await receiveTree(this.queue.blobs, blobNames.library(inputs.library)));
+    const request = { task, library, prefix, mode: inputs.mode, seed: inputs.seed, draw: inputs.draw };
+    const image = await memo(this.#images, task.id, () => sandboxes.identify(environmentFor(task, agent)));
+    const model = agent.usesModel ? models.agent.identity : null;
+    const own = trialInputs(request, { sandbox: sandboxes.kind, image: image.hash, agent, model });
+    const differing = (Object.keys(own) as (keyof TrialInputs)[]).filter(
+      (name) => own[name] !== inputs[name],
+    );
+    if (differing.length === 0) return request;
+    const hints = differing.flatMap((name) => HINTS[name] ?? []);
+    throw new InputError(
+      [`${task.id} differs from the coordinator's in: ${differing.join(', ')}`, ...hints].join('; '),
+    );
+  }
+}

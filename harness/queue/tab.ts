@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../errors.ts';
+import type { Peers } from '../models/meter.ts';
+import type { Usage } from '../models/usage.ts';
+import type { RunControl } from '../run/control.ts';
+import { added, type Spend } from '../store/ledger.ts';
+import { FORMAT, type Role } from '../store/records.ts';
+import type { Board } from './queue.ts';
+import { unlessAborted } from './waits.ts';
+
+/** A worker's stand-in for a run's ledger: what the coordinator has counted, and what all workers reported since. */
+export class Tab implements Peers {
+  constructor(
+    private readonly board: Board,
+    private readonly run: string,
+    private readonly control: RunControl,
+    public spend: Spend,
+  ) {}
+
+  append(role: Role, key: string, usage: Usage | null): void {
+    this.board
+      .report(this.run, { format: FORMAT, role, key, usage, id: randomUUID() })
+      .catch((error: unknown) => this.control.halt(`cannot report a model call: ${messageOf(error)}`));
+  }
+
+  async catchUp(endpoint: string): Promise<number> {
+    const [{ state, calls }, pausedMs] = await unlessAborted(
+      Promise.all([this.board.read(this.run), this.board.pause(endpoint, 0)]),
+      this.control.calls,
+    );
+    if (!state) throw this.control.halt("the queue no longer holds the run's budget");
+    if (state.stop) this.control[state.stop.how === 'halt' ? 'halt' : 'drain'](state.stop.reason);
+    this.spend = calls.reduce((spend, call) => added(spend, call, state.prices), state.spend);
+    return pausedMs;
+  }
+
+  async pause(endpoint: string, delayMs: number): Promise<void> {
+    await unlessAborted(this.board.pause(endpoint, delayMs), this.control.calls);
+  }
+}

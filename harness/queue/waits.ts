@@ -1,0 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const GRACE_MS = 3000;
+
+/** A queue that is down answers nothing, and that must not keep a process from stopping. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Waits for last words to the queue: for as long as they take, or only briefly once `hurry` has fired. */
+export async function lastWords(work: Promise<unknown>, hurry: AbortSignal): Promise<void> {
+  await unlessAborted(work, hurry).catch(() =>
+    Promise.race([work, sleep(GRACE_MS, undefined, { ref: false })]),
+  );
+}

@@ -1,0 +1,120 @@
+import { Halted, messageOf } from '../errors.ts';
+import type { FileTree } from '../files/tree.ts';
+import { memo } from '../memo.ts';
+import { RunControl } from '../run/control.ts';
+import type { Emit } from '../run/events.ts';
+import type { Redact } from '../store/redact.ts';
+import {
+  blobNames,
+  type JobResult,
+  type RunSetup,
+  type RunState,
+  readJson,
+  type ServeOptions,
+  type TrialJob,
+  type TrialQueue,
+} from './queue.ts';
+import { Shift, type Workshop } from './shift.ts';
+import { present, receiveTree } from './trees.ts';
+import { lastWords } from './waits.ts';
+
+/** A launch's tasks and files are let go once it has sent nothing for this long. */
+const IDLE_MS = 600_000;
+
+export interface WorkerOptions extends Omit<ServeOptions, 'signal'> {
+  name: string;
+  /** Throws if the setup asks for more than this worker allows. */
+  open(setup: RunSetup, files: FileTree): Promise<Workshop>;
+  redact: Redact;
+  control: RunControl;
+  emit: Emit;
+  notify(message: string): void;
+}
+
+interface Launch {
+  shift: Promise<Shift>;
+  control: RunControl;
+  running: number;
+  idle?: NodeJS.Timeout;
+}
+
+/** Attempts the trials of any run on the queue. */
+export class TrialWorker {
+  readonly #launches = new Map<string, Launch>();
+  /** A job whose lease ran out while the queue was down may come back to the worker that still runs it. */
+  readonly #running = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly queue: TrialQueue,
+    private readonly options: WorkerOptions,
+  ) {}
+
+  /** Ends when its control stops it. */
+  async work(): Promise<void> {
+    const { concurrency, leaseMs, control } = this.options;
+    control.abandoned.addEventListener('abort', () => {
+      for (const launch of this.#launches.values()) launch.control.abandon('the worker was stopped');
+    });
+    const served = this.queue.jobs.serve(
+      (id, job) =>
+        memo(this.#running, id, () => this.#handle(id, job).finally(() => this.#running.delete(id))),
+      { concurrency, leaseMs, signal: control.starts },
+    );
+    await lastWords(served, control.abandoned);
+    await Promise.all([...this.#launches.keys()].map((launch) => this.#release(launch)));
+  }
+
+  /** The result is stored before the job ends, so a job that is delivered again is not run again. */
+  async #handle(id: string, job: TrialJob): Promise<void> {
+    const { blobs, board } = this.queue;
+    const { redact } = this.options;
+    const [finished, { state }] = await Promise.all([blobs.get(blobNames.result(id)), board.read(job.run)]);
+    if (finished) return;
+    const result = await this.#resultOf(job, present(state, 'the run'));
+    const text = JSON.stringify(result, (_, value) => (typeof value === 'string' ? redact(value) : value));
+    await blobs.put(blobNames.result(id), text);
+  }
+
+  async #resultOf(job: TrialJob, state: RunState): Promise<JobResult> {
+    const { name, control, emit, notify } = this.options;
+    control.abandoned.throwIfAborted();
+    if (state.stop) return { kind: 'stopped', launch: state.launch, reason: state.stop.reason };
+    const launch = memo(this.#launches, state.launch, (): Launch => {
+      const own = new RunControl();
+      return { shift: this.#openShift(job.run, state, own), control: own, running: 0 };
+    });
+    launch.running++;
+    clearTimeout(launch.idle);
+    try {
+      const result = await (await launch.shift).attempt(job);
+      emit({ type: 'executed' });
+      return result;
+    } catch (error) {
+      control.abandoned.throwIfAborted();
+      const reason = `worker ${name} ${error instanceof Halted ? 'stopped' : 'refuses'}: ${messageOf(error)}`;
+      notify(reason);
+      return { kind: 'stopped', launch: state.launch, reason };
+    } finally {
+      if (--launch.running === 0)
+        launch.idle = setTimeout(() => this.#release(state.launch), IDLE_MS).unref();
+    }
+  }
+
+  async #openShift(run: string, state: RunState, control: RunControl): Promise<Shift> {
+    const { blobs } = this.queue;
+    const { open, emit } = this.options;
+    const setup = present(
+      await readJson<RunSetup>(blobs, blobNames.setup(state.launch)),
+      "the run's settings",
+    );
+    const workshop = await open(setup, await receiveTree(blobs, blobNames.benchmark(state.launch)));
+    return new Shift(this.queue, workshop, control, { run, state, emit });
+  }
+
+  async #release(id: string): Promise<void> {
+    const launch = this.#launches.get(id);
+    this.#launches.delete(id);
+    const shift = await launch?.shift.catch(() => undefined);
+    await shift?.workshop.close().catch((error: unknown) => this.options.notify(messageOf(error)));
+  }
+}
