@@ -130,7 +130,9 @@ describe.each(CLIS)('$name', { timeout: 600_000 }, ({ name: agent, api, skills }
       const calls = [
         skill?.('answers') ?? shell(`cat ~/${skills}/answers/SKILL.md`),
         read?.(`${folder}/references/notes.md`) ?? shell(`cd ${folder} && head references/notes.md`),
-        shell(`bash ${folder}/scripts/solve.sh; cat ${folder}/absent.md; echo "home:$HOME"`),
+        shell(
+          `bash ${folder}/scripts/solve.sh; cat ${folder}/absent.md; echo "home:$HOME"; env > environment`,
+        ),
       ];
       let found = '';
       const midway = async () => {
@@ -251,6 +253,17 @@ describe.skipIf(!available.includes('claude-code'))('with claude-code', () => {
       { input: 101, cacheRead: 2001, cacheWrite: 31, output: 1 },
       ...server.served,
     ]);
+  });
+
+  test('a crash on start is an error, with its output kept', async () => {
+    const server = await streamingModel(claude.api, playing([]));
+    const tasks = taskFiles({
+      ...toml(''),
+      'environment/Dockerfile': 'FROM ubuntu:24.04\nRUN echo "{" > ~/.claude.json\nWORKDIR /app\n',
+    });
+    const { trials, trajectories } = await run({ ...claude, server, tasks }).finished(1);
+    expect([trials, server.requests]).toMatchObject([[{ status: 'error', reward: null }], []]);
+    expect(trajectories[0].extra.verifier.output).toContain('.claude.json');
   });
 
   test('a full context is graded', async () => {

@@ -49,6 +49,7 @@ exec {toolkit}/node {toolkit}/node_modules/.bin/codex exec --dangerously-bypass-
     exec_command: { command: 'cmd', folder: 'workdir' },
     shell_command: { command: 'command', folder: 'workdir' },
     shell: { command: 'command', folder: 'workdir' },
+    write_stdin: { command: 'chars' },
     exec: { code: 'input' },
     view_image: { file: 'path' },
   },

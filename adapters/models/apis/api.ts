@@ -33,7 +33,7 @@ export interface Api<Request = never, Event = never> {
   tune(request: Request, tuning: Tuning): object;
   /** The tools of a request that the provider would run itself, outside the sandbox and the meter. */
   hostedTools(request: Request): string[];
-  /** What tools have answered since the model last spoke. */
+  /** What tools have answered, at least since the model last spoke. */
   results(request: Request): ToolResult[];
   read(events: readonly Event[]): Reading;
 }

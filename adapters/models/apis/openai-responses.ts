@@ -1,10 +1,9 @@
 import type { ToolCall } from '../../../harness/models/model.ts';
 import { disjointUsage } from '../counts.ts';
-import { type Api, after, type Content, capped, textOf } from './api.ts';
+import { type Api, type Content, capped, textOf } from './api.ts';
 
 interface Item {
   type?: string;
-  role?: string;
   content?: Content;
   summary?: Content;
   call_id?: string;
@@ -78,8 +77,9 @@ export const openaiResponses: Api<Request, Event> = {
       .flatMap(typesOf)
       .filter((type) => HOSTED.test(type)),
 
+  // Calls and results may alternate within one turn. Their ids are unique, so old ones do no harm.
   results: ({ input }) =>
-    after(itemsOf(input), (item) => item.role === 'assistant' || isCall(item))
+    itemsOf(input)
       .filter(({ type }) => type?.endsWith('_output'))
       .map(({ call_id: id, output }) => ({ id, text: textOf(output) })),
 
