@@ -5,7 +5,7 @@ import { type ImageSource, TOOLKIT_FOLDER } from '../../../harness/sandbox.ts';
 import { OWNER_LABEL, owner } from './engine.ts';
 import type { ImagePlan, Images } from './images.ts';
 
-export const TOOLKIT_LABEL = 'skillarena.toolkit';
+const TOOLKIT_LABEL = 'skillarena.toolkit';
 const BUILD_SEC = 1800;
 /** The lock and the mark make it safe for runs to start together, or to be killed while they copy. */
 const COPY = `exec 9</volume && flock 9 && { [ -e /volume/.complete ] || { cp -a ${TOOLKIT_FOLDER}/. /volume && chmod -R a+rX /volume && touch /volume/.complete; }; }`;
