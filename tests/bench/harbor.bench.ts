@@ -9,12 +9,17 @@ import { filesIn, writeFiles } from '../support/disk.ts';
 
 const MAIN = fileURLToPath(new URL('../../dist/harness/cli/main.js', import.meta.url));
 const TASKS = 24;
+const IMAGE = 'skillarena-bench-base';
+// Harbor otherwise waits 10 s for each container to stop, which would flatter us.
+execFileSync('docker', ['build', '-q', '-t', IMAGE, '-'], {
+  input: 'FROM skillarena-test-base\nSTOPSIGNAL SIGKILL',
+});
 const cwd = mkdtempSync(join(tmpdir(), 'skillarena-bench-'));
 for (let task = 0; task < TASKS; task++) {
   writeFiles(join(cwd, 'tasks', `task-${task}`), {
-    'task.toml': 'version = "1.0"\n[environment]\ndocker_image = "skillarena-test-base"\n',
+    'task.toml': `version = "1.0"\n[environment]\ndocker_image = "${IMAGE}"\n`,
     'instruction.md': `Write ${task} to /tmp/answer.`,
-    'environment/Dockerfile': 'FROM skillarena-test-base',
+    'environment/Dockerfile': `FROM ${IMAGE}`,
     'solution/solve.sh': `#!/bin/bash\necho ${task} > /tmp/answer`,
     'tests/test.sh': `#!/bin/bash\n[ "$(cat /tmp/answer)" = ${task} ] && echo 1 > /logs/verifier/reward.txt`,
   });
