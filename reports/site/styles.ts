@@ -58,5 +58,6 @@ dialog h2 { margin: 0 auto 0 0; font-size: 17px; overflow-wrap: anywhere; } dial
 pre { margin: 4px 0; white-space: pre-wrap; overflow-wrap: anywhere; font: 13px/1.45 ui-monospace, Menlo, Consolas, monospace; } pre.prose { font: inherit; }
 pre.code, pre.diff { background: var(--page); border-radius: 6px; padding: 8px 10px; } .diff span { display: block; }
 .added { background: color-mix(in srgb, var(--good) 20%, transparent); } .removed { background: color-mix(in srgb, var(--bad) 20%, transparent); } .place { color: var(--muted); }
-@media (max-width: 640px) { .wide, main { padding-left: 12px; padding-right: 12px; } .card { padding: 14px 12px; } .bar { display: none; } td.name { white-space: normal; min-width: 130px; } .links { margin-left: 0; } dl, .tasks { grid-template-columns: 1fr; } }
+td.name { white-space: normal; overflow-wrap: anywhere; min-width: 130px; }
+@media (max-width: 640px) { .wide, main { padding-left: 12px; padding-right: 12px; } .card { padding: 14px 12px; } .bar { display: none; } .links { margin-left: 0; } dl, .tasks { grid-template-columns: 1fr; } }
 `;
