@@ -94,7 +94,7 @@ export function BoardCard({ board, of, linked }: BoardProps): VNode {
                       ? '–'
                       : `${rows.filter(({ rank }) => rank === row.rank).length > 1 ? '=' : ''}${row.rank}`}
                   </td>
-                  <td>
+                  <td class="name">
                     <a href={runPage(entry)}>{labels[order]}</a>
                     {!row.complete && ' (incomplete)'}
                   </td>
