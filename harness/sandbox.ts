@@ -104,6 +104,8 @@ export interface ImageIdentity {
 
 export interface SandboxProvider {
   readonly kind: string;
+  /** Its sandboxes are worth starting ahead of their trials. */
+  readonly slowToStart?: boolean;
   /** Throws an InputError, with the cause, if it cannot run this environment. Costs nothing. */
   check(environment: Environment): void;
   identify(environment: Environment): Promise<ImageIdentity>;
@@ -111,3 +113,5 @@ export interface SandboxProvider {
   /** Waits until nothing that it started is left. */
   close(): Promise<void>;
 }
+
+export type Starter = Pick<SandboxProvider, 'start'>;

@@ -98,6 +98,7 @@ export async function loadSandbox(file: string): Promise<SandboxProvider> {
   const [provider, revision] = await load<SandboxProvider>('Sandbox', file);
   return {
     kind: provider.kind,
+    slowToStart: provider.slowToStart,
     check: (environment) => provider.check(environment),
     start: (environment, signal) => provider.start(environment, signal),
     close: () => provider.close(),

@@ -68,11 +68,7 @@ export class Coordinator implements Peers {
   }
 
   /** The result stays in the queue until `forget`, so that a kill before it is stored loses nothing. */
-  attempt(
-    key: string,
-    inputs: TrialInputs,
-    request: TrialRequest,
-  ): Promise<Attempt & { durationSec: number }> {
+  attempt(key: string, inputs: TrialInputs, request: TrialRequest): Promise<Attempt> {
     return this.#guarded(this.#attempt(key, inputs, request));
   }
 
@@ -99,11 +95,7 @@ export class Coordinator implements Peers {
     await this.queue.close();
   }
 
-  async #attempt(
-    key: string,
-    inputs: TrialInputs,
-    request: TrialRequest,
-  ): Promise<Attempt & { durationSec: number }> {
+  async #attempt(key: string, inputs: TrialInputs, request: TrialRequest): Promise<Attempt> {
     const { jobs, blobs } = this.queue;
     const { control } = this.options;
     const { library, prefix } = request;
@@ -117,7 +109,7 @@ export class Coordinator implements Peers {
     const log = new TrajectoryLog();
     if (result?.kind === 'attempt') {
       log.steps.push(...result.steps);
-      return { ...result.attempt, log, durationSec: result.durationSec };
+      return { ...result.attempt, log };
     }
     await this.forget(key);
     control.starts.throwIfAborted();

@@ -13,7 +13,7 @@ export interface TrialJob {
 }
 
 export type JobResult =
-  | { kind: 'attempt'; attempt: Omit<Attempt, 'log'>; steps: Step[]; durationSec: number }
+  | { kind: 'attempt'; attempt: Omit<Attempt, 'log'>; steps: Step[] }
   /** The worker refused the job or had to stop. That holds for the one launch only. */
   | { kind: 'stopped'; launch: string; reason: string };
 

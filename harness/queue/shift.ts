@@ -61,14 +61,13 @@ export class Shift {
     this.control.starts.throwIfAborted();
     const request = await this.#requestFor(job);
     const key = trialKey(job.inputs);
-    const started = performance.now();
     const { log, ...attempt } = await attemptTrial(request, {
       sandboxes,
       agent,
       call: (modelRequest) => this.#meter.call('agent', key, modelRequest),
       signal: this.control.abandoned,
     });
-    return { kind: 'attempt', attempt, steps: log.steps, durationSec: (performance.now() - started) / 1000 };
+    return { kind: 'attempt', attempt, steps: log.steps };
   }
 
   /** A result is stored under the coordinator's key, so it must come from exactly the coordinator's inputs. */

@@ -4,7 +4,7 @@ import type { MeteredReply } from '../models/meter.ts';
 import type { ModelAttempt, ModelReply, ModelRequest } from '../models/model.ts';
 import type { Usage } from '../models/usage.ts';
 import { seedFrom } from '../random.ts';
-import type { Sandbox, SandboxProvider } from '../sandbox.ts';
+import type { Sandbox, Starter } from '../sandbox.ts';
 import type { Ending } from '../store/records.ts';
 import type { Grade, Work } from '../task.ts';
 import { AgentClock } from './clock.ts';
@@ -15,7 +15,7 @@ import { readTestHooks, restoreTestHooks } from './test-hooks.ts';
 import { TrajectoryLog } from './trajectory.ts';
 
 export interface Rig {
-  sandboxes: SandboxProvider;
+  sandboxes: Starter;
   agent: Agent;
   call(request: ModelRequest | ModelAttempt): Promise<MeteredReply>;
   /** Fires when the run is abandoned. */
@@ -33,20 +33,24 @@ export interface Attempt {
   services: string[];
   filesRead: string[];
   log: TrajectoryLog;
+  /** From the agent's start to the grade. Image builds and start-up would depend on the order of trials. */
+  durationSec: number;
 }
 
-type Progress = Omit<Attempt, 'outcome' | 'filesRead'>;
+type Progress = Omit<Attempt, 'outcome' | 'filesRead' | 'durationSec'>;
 
 /** One try at a trial: fresh sandbox, agent, stop what it left running, grade. Throws only Halted. */
 export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Attempt> {
   const progress: Progress = { ending: null, calls: [], services: [], log: new TrajectoryLog() };
   let outcome: Outcome;
+  let started: number | undefined;
   try {
     const task = { ...request.task, environment: environmentFor(request.task, rig.agent) };
     const grade = await withSandbox(
       rig.sandboxes,
       { ...request, task, signal: rig.signal },
       async (sandbox) => {
+        started = performance.now();
         const hooks = request.task.environment.needs === 'container' && (await readTestHooks(sandbox));
         progress.ending = await runAgent(request, rig, sandbox, progress);
         rig.signal.throwIfAborted();
@@ -76,7 +80,8 @@ export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Att
     if (files.length > 0) step.extra = { skill_files_read: files };
   }
   const filesRead = [...new Set(progress.log.steps.flatMap((step) => step.extra?.skill_files_read ?? []))];
-  return { ...progress, outcome, filesRead };
+  const durationSec = started === undefined ? 0 : Math.round(performance.now() - started) / 1000;
+  return { ...progress, outcome, filesRead, durationSec };
 }
 
 function outcomeOf(error: unknown): Outcome {

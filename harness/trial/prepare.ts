@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SKILLS_FOLDER } from '../agent.ts';
 import { InfrastructureError, SandboxWrecked } from '../errors.ts';
 import type { Library } from '../library/library.ts';
-import type { Healthcheck, Sandbox, SandboxProvider } from '../sandbox.ts';
+import type { Healthcheck, Sandbox, Starter } from '../sandbox.ts';
 import type { Task } from '../task.ts';
 import { shellQuote } from '../text.ts';
 
@@ -13,7 +13,7 @@ const NOTHING = new Map();
 
 /** Runs `use` in a fresh sandbox that holds the task's files, a copy of the library and no other skill. */
 export async function withSandbox<T>(
-  provider: SandboxProvider,
+  provider: Starter,
   { task, library, signal }: { task: Task; library: Library; signal: AbortSignal },
   use: (sandbox: Sandbox) => Promise<T>,
 ): Promise<T> {

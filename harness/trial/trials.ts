@@ -1,16 +1,17 @@
 import type PQueue from 'p-queue';
-import type { Agent } from '../agent.ts';
+import { type Agent, environmentFor } from '../agent.ts';
 import type { Meter } from '../models/meter.ts';
 import type { ModelIdentity } from '../models/model.ts';
 import type { Coordinator } from '../queue/coordinator.ts';
 import type { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
-import type { SandboxProvider } from '../sandbox.ts';
+import type { SandboxProvider, Starter } from '../sandbox.ts';
 import { FORMAT, type TrialInputs, type TrialRecord } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
 import { PASS_THRESHOLD } from '../task.ts';
 import { type Attempt, attemptTrial } from './attempt.ts';
 import { type TrialRequest, trialInputs, trialKey } from './key.ts';
+import { WarmUp } from './warm-up.ts';
 
 const ATTEMPTS = 3;
 /** Errors on this many different tasks, with no result between them, mean that something common is broken. */
@@ -42,7 +43,11 @@ export class Trials {
   readonly #unstored = new Map<string, Promise<TrialRecord>>();
   readonly #failingTasks = new Set<string>();
 
-  constructor(private readonly options: TrialsOptions) {}
+  readonly #warmUp: WarmUp;
+
+  constructor(private readonly options: TrialsOptions) {
+    this.#warmUp = new WarmUp(options.sandboxes, options.queue.concurrency, options.control.abandoned);
+  }
 
   inputsOf(request: TrialRequest): TrialInputs {
     const { sandboxes, agent, model, images } = this.options;
@@ -56,33 +61,46 @@ export class Trials {
 
   /** Earlier steps go first, so that a family's tasks stay in order and no chain of steps is starved. */
   async get(request: TrialRequest, step: number): Promise<TrialResult> {
-    const { store, queue } = this.options;
+    const { store, queue, sandboxes, agent } = this.options;
     const inputs = this.inputsOf(request);
     const key = trialKey(inputs);
     let running = this.#unstored.get(key);
     if (!running) {
       const stored = store.find('trials', key);
       if (stored && stored.status !== 'error') return { record: stored, reused: true };
-      running = queue.add(() => this.#recallOrExecute(key, inputs, request), { priority: -step });
+      if (sandboxes.slowToStart) this.#warmUp.expect(key, step, environmentFor(request.task, agent));
+      const execute = (warmed: Starter): Promise<TrialRecord> =>
+        this.#recallOrExecute(key, inputs, request, warmed);
+      running = queue.add(() => this.#warmUp.claim(key, step, execute), { priority: -step });
       this.#unstored.set(key, running);
     }
     return { record: await running, reused: false };
   }
 
-  async #recallOrExecute(key: string, inputs: TrialInputs, request: TrialRequest): Promise<TrialRecord> {
+  async #recallOrExecute(
+    key: string,
+    inputs: TrialInputs,
+    request: TrialRequest,
+    sandboxes: Starter,
+  ): Promise<TrialRecord> {
     const { store } = this.options;
     const recalled = await store.recall('trials', key);
     if (recalled) {
       this.#unstored.delete(key);
       return recalled;
     }
-    const record = await this.#execute(key, inputs, request);
+    const record = await this.#execute(key, inputs, request, sandboxes);
     if (record.status !== 'error') await store.share('trials', key);
     return record;
   }
 
-  async #execute(key: string, inputs: TrialInputs, request: TrialRequest): Promise<TrialRecord> {
-    const { store, meter, control, emit, sandboxes, agent, workers } = this.options;
+  async #execute(
+    key: string,
+    inputs: TrialInputs,
+    request: TrialRequest,
+    sandboxes: Starter,
+  ): Promise<TrialRecord> {
+    const { store, meter, control, emit, agent, workers } = this.options;
     for (let tries = 1; ; tries++) {
       control.starts.throwIfAborted();
       meter.checkBudget();
@@ -92,7 +110,10 @@ export class Trials {
         attemptTrial(request, {
           sandboxes,
           agent,
-          call: (modelRequest) => meter.call('agent', key, modelRequest),
+          call: (modelRequest) => {
+            if (!control.starts.aborted) this.#warmUp.startNext();
+            return meter.call('agent', key, modelRequest);
+          },
           signal: control.abandoned,
         }));
       const { outcome } = attempt;
@@ -111,15 +132,9 @@ export class Trials {
   }
 
   /** The trial's record is written last: whoever finds it finds its trajectory too. */
-  async #save(
-    key: string,
-    inputs: TrialInputs,
-    attempt: Attempt & { durationSec?: number },
-    startedAt: Date,
-  ): Promise<TrialRecord> {
+  async #save(key: string, inputs: TrialInputs, attempt: Attempt, startedAt: Date): Promise<TrialRecord> {
     const { store, agent, model } = this.options;
-    const { outcome, ending, calls, services, filesRead, log } = attempt;
-    const durationSec = attempt.durationSec ?? Math.max(0, Date.now() - startedAt.getTime()) / 1000;
+    const { outcome, ending, calls, services, filesRead, log, durationSec } = attempt;
     const grade = outcome.kind === 'graded' ? outcome.grade : undefined;
     const verifier = {
       feedback: grade?.feedback ?? '',

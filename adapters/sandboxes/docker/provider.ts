@@ -33,6 +33,7 @@ export interface Hardware {
 /** A fresh container for each trial. Unless the user asks, no host folder is mounted, so the engine may be anywhere. */
 export class DockerSandboxes implements SandboxProvider {
   readonly kind = 'docker';
+  readonly slowToStart = true;
   readonly #images: Images;
   readonly #toolkits: Toolkits;
   readonly #removals = new Set<Promise<unknown>>();
