@@ -15,7 +15,7 @@ const Options = Type.Object({
   epochs: Type.Integer({ minimum: 1, default: 4, description: 'Passes over the training tasks' }),
   batchSize: Type.Integer({ minimum: 1, default: 40, description: 'Tasks in a step' }),
   runs: Type.Integer({ minimum: 1, default: 1, description: 'Runs of each task in a step' }),
-  suspects: Type.Integer({ minimum: 1, default: 4, description: 'Suspicious actions traced in a step' }),
+  suspects: Type.Integer({ minimum: 1, default: 10, description: 'Suspicious actions traced in a step' }),
   window: Type.Integer({ minimum: 0, default: 3, description: 'Actions on each side that the judge sees' }),
   maxEdits: Type.Integer({ minimum: 1, default: 4, description: 'Edits in a step' }),
 });
