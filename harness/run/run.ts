@@ -20,6 +20,9 @@ import type { Emit } from './events.ts';
 import { describeStop, evolve } from './evolve.ts';
 import { type Experiment, eachOrRefuse } from './experiment.ts';
 
+/** A lineage under way holds its pending trials in memory, so a large run starts only enough to keep busy. */
+const LINEAGES_AT_ONCE = 256;
+
 export interface RunSummary {
   folder: string;
   /** Why the run is incomplete; empty if it is complete. */
@@ -149,28 +152,20 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
   const training = groups.reduce((sum, group) => sum + group.training.length, 0);
   const scored = groups.reduce((sum, group) => sum + group.scored.length, 0);
   emit({ type: 'start', planned: scored * repeats * methods.length * seeds.length, spend: ledger.spend });
-  const ends = await Promise.all(
-    methods.flatMap((method) => {
-      const stored = record.methods.find(({ label }) => label === method.label) as MethodRecord;
-      return seeds.flatMap((seed) =>
-        groups.map((group) =>
-          evolve(
-            new Lineage(
-              parts,
-              method.label,
-              seed,
-              group,
-              shareOf(experiment.budget, group.training.length / training),
-              method.options,
-            ),
-            lineageKey(stored, seed, group.name),
-            method,
-          ),
-        ),
-      );
-    }),
+  const underWay = new PQueue({ concurrency: Math.max(LINEAGES_AT_ONCE, 4 * experiment.concurrency) });
+  const ends = await underWay.addAll(
+    seeds.flatMap((seed) =>
+      methods.flatMap((method) =>
+        groups.map((group) => async () => {
+          const stored = record.methods.find(({ label }) => label === method.label) as MethodRecord;
+          const budget = shareOf(experiment.budget, group.training.length / training);
+          const lineage = new Lineage(parts, method.label, seed, group, budget, method.options);
+          const end = await evolve(lineage, lineageKey(stored, seed, group.name), method);
+          return end.record.status === 'incomplete' ? [store.redact(describeStop(end))] : [];
+        }),
+      ),
+    ),
   );
   await queue.onIdle();
-  const stopped = ends.filter((end) => end.record.status === 'incomplete');
-  return [...new Set(stopped.map((end) => store.redact(describeStop(end))))];
+  return [...new Set(ends.flat())];
 }

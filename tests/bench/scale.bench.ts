@@ -1,6 +1,6 @@
 // Each command that reads a run, on a small run and on a large one. Simulated one-turn questions keep trials cheap.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -51,6 +51,9 @@ for (const size of SIZES) {
     };
     console.error(name, rows[name]);
   }
+  const front = ['index.html', ...readdirSync(join(cwd, 'site/assets')).map((name) => `assets/${name}`)];
+  const bytes = front.reduce((sum, path) => sum + statSync(join(cwd, 'site', path)).size, 0);
+  rows['front page'] = { ...rows['front page'], [size]: `${Math.round(bytes / 1000)} kB` };
   rmSync(cwd, { recursive: true });
 }
 console.table(rows);
