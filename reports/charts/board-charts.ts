@@ -28,13 +28,13 @@ export const COSTS = [
   { id: 'turns', field: 'turns', title: 'Completion against turns', x: { label: 'Turns in an attempt' } },
 ] as const;
 
-/** A label for each row that tells apart two runs of one method. */
-export function labelsOf({ rows }: Board): string[] {
-  return rows.map(({ method, results }) =>
-    rows.filter((other) => other.method.label === method.label).length > 1
-      ? `${method.label} (${results.source.name})`
-      : method.label,
-  );
+/** A label for each row. Where two would be the same, the names of their runs tell them apart. */
+export function labelsOf({ rows }: Board, nameOf = (row: SummaryRow): string => row.method): string[] {
+  const names = rows.map(({ row }) => nameOf(row));
+  return rows.map(({ row, results }) => {
+    const name = nameOf(row);
+    return names.indexOf(name) === names.lastIndexOf(name) ? name : `${name} (${results.source.name})`;
+  });
 }
 
 /** Every chart that the board has data for. Incomplete rows are in none. */

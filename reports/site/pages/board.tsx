@@ -46,7 +46,7 @@ export function BoardCard({ board, of, linked }: BoardProps): VNode {
   const labels =
     of === 'methods'
       ? labelsOf(board)
-      : rows.map(({ agent, model }) => [agent, model].filter(Boolean).join(' · '));
+      : labelsOf(board, ({ agent, model }) => [agent, model].filter(Boolean).join(' · '));
   const title =
     of === 'methods' ? conditions.benchmark.name : `${conditions.benchmark.name} under ${rows[0]?.method}`;
   const tasks = new Set(conditions.groups.flatMap(({ scored }) => scored)).size;
