@@ -109,8 +109,13 @@ export class ModelError extends Error {
   constructor(
     readonly fault: ModelFault,
     message: string,
-    /** `usage` is set if the provider billed for the failed attempt. */
-    readonly details: { retryAfterMs?: number | undefined; usage?: Usage | null } = {},
+    readonly details: {
+      retryAfterMs?: number | undefined;
+      /** What the provider billed for the failed attempt. */
+      usage?: Usage | null;
+      /** The provider took the request on and may bill for it, but never gave its counts. */
+      uncounted?: boolean;
+    } = {},
   ) {
     super(message);
   }

@@ -98,6 +98,16 @@ export type TrialInputs = Static<typeof TrialInputs>;
 const Ending = Type.Enum(['finished', 'timeout', 'turn_limit', 'context_full', 'output_limit', 'wrecked']);
 export type Ending = Static<typeof Ending>;
 
+/** What stood between an agent and its grade. docs/reliability.md explains each. */
+export const Protection = Type.Enum([
+  'processes-stopped',
+  'test-hooks-undone',
+  'services-baited',
+  'non-root-agent',
+  'separate-verifier',
+]);
+export type Protection = Static<typeof Protection>;
+
 export const TrialRecord = Type.Object({
   format,
   key: Hash,
@@ -111,6 +121,9 @@ export const TrialRecord = Type.Object({
   calls: Calls,
   skillFilesRead: Type.Array(Text),
   services: Type.Array(Text),
+  protections: Type.Optional(Type.Array(Protection)),
+  /** Planted test hooks that were removed before grading. */
+  undone: Type.Optional(Type.Array(Text)),
   startedAt: Text,
   durationSec: Type.Number({ minimum: 0 }),
 });
@@ -151,7 +164,8 @@ const VersionRecord = Type.Object({
   library: Hash,
   step: Count,
   role: Text,
-  verdict: Type.Enum(['initial', 'accepted', 'rejected']),
+  /** `inconclusive`: it passed its gate, but not the fresh repeats that the `confirm` option asks for. */
+  verdict: Type.Enum(['initial', 'accepted', 'rejected', 'inconclusive']),
   /** Keys of its validation trials, and of its parent's, when the verdict was given. */
   validation: Type.Array(Hash),
   parentValidation: Type.Array(Hash),
@@ -181,6 +195,8 @@ export const LineageRecord = Type.Object({
   notes: Type.Array(Type.Object({ step: Count, kind: Text, data: Type.Unknown() })),
   /** The method was stopped at the budget. What it did after its last yield is left out. */
   outOfBudget: Type.Boolean(),
+  /** How many other deployments this method, with other code or options, has had scored on these held-out tasks. */
+  earlierLooks: Type.Optional(Count),
 });
 export type LineageRecord = Static<typeof LineageRecord>;
 
