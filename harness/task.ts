@@ -36,6 +36,12 @@ export const PASS_THRESHOLD = 1;
 export interface Grader {
   /** Covers everything that can change a grade. */
   readonly hash: string;
+  /** If set, it grades in a fresh sandbox of its own, once `handOver` has brought the work there. */
+  readonly separate?:
+    | { environment: Environment; handOver(work: Work, to: Sandbox): Promise<void> }
+    | undefined;
+  /** It tests whether a service that is left running rewrites the reward. */
+  readonly baitsServices?: boolean | undefined;
   /** Throws an InfrastructureError if it produced no reward. */
   grade(work: Work): Promise<Grade>;
 }

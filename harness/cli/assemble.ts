@@ -19,6 +19,7 @@ import { checkOptions } from '../schema.ts';
 import { SharedStore } from '../store/shared.ts';
 import { lookUp } from '../suggest.ts';
 import type { Benchmark, Task, TaskEntry } from '../task.ts';
+import { environmentsOf } from '../trial/environments.ts';
 import { BENCHMARKS, chooseAgent, PROTOCOLS } from './catalogue.ts';
 import { chooseModels } from './models.ts';
 import { loadAgent, loadBenchmark, loadMethod, loadSandbox } from './plugins.ts';
@@ -85,7 +86,7 @@ export async function chooseSandboxes(
       mounts: settings.mount,
     });
   }
-  const needy = tasks.find((task) => task.environment.needs === 'container');
+  const needy = tasks.find((task) => environmentsOf(task).some(({ needs }) => needs === 'container'));
   if (!settings.sandbox && !needy) return embedded;
   throw new InputError(
     `${needy ? `${needy.id} needs Docker, but ` : ''}${docker}; start one, or set DOCKER_HOST`,

@@ -22,6 +22,7 @@ export async function launch(experiment: Experiment): Promise<RunSummary> {
       progress.notify(
         `Running ${methods.map(({ label }) => label).join(', ')} on ${plural(tasks.length, 'task')} (sandbox: ${sandboxes.kind}).`,
       );
+      for (const caution of event.cautions) progress.notify(caution);
       // Until now there was nothing to save, and Ctrl-C could simply end the process.
       release = stopOnSignals(control, progress.notify);
     }

@@ -21,12 +21,14 @@ function duration(seconds: number): string {
   return `${Math.floor(whole / 3600)}h ${Math.floor((whole % 3600) / 60)}m`;
 }
 
-export function describeSpend({ calls, tokens, costUsd }: Spend, simulated: boolean): string {
+export function describeSpend({ calls, tokens, costUsd, uncounted }: Spend, simulated: boolean): string {
   const counts = tokens
     ? `${tokens.input} input, ${tokens.cacheRead} cached, ${tokens.cacheWrite} cache-write and ${tokens.output} output tokens`
     : 'token counts unknown';
   const amount = costUsd === null ? 'an unknown amount' : dollars(costUsd);
-  return `Spent ${amount}${simulated ? ' (simulated)' : ''} on ${calls} model calls: ${counts}.`;
+  const more =
+    uncounted > 0 ? ` ${plural(uncounted, 'further call')} broke off, and may have been charged.` : '';
+  return `Spent ${amount}${simulated ? ' (simulated)' : ''} on ${calls} model calls: ${counts}.${more}`;
 }
 
 /** Shows a run's events on standard error: one live line on a terminal, plain lines elsewhere. */

@@ -1,4 +1,5 @@
 import { Halted } from '../errors.ts';
+import type { TaskGroup } from '../protocols/protocol.ts';
 import type { LineageRecord } from '../store/records.ts';
 
 export interface Budget {
@@ -6,7 +7,10 @@ export interface Budget {
   costUsd?: number | undefined;
 }
 
-export function shareOf({ trials, costUsd }: Budget, share: number): Budget {
+/** A budget is divided among the groups by their numbers of training tasks. */
+export function shareOf({ trials, costUsd }: Budget, group: TaskGroup, groups: readonly TaskGroup[]): Budget {
+  if (trials === undefined && costUsd === undefined) return {};
+  const share = group.training.length / groups.reduce((sum, { training }) => sum + training.length, 0);
   return { trials: trials && Math.floor(trials * share + 1e-9), costUsd: costUsd && costUsd * share };
 }
 

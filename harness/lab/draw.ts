@@ -10,3 +10,4 @@ export function repeatDraw(draw: string, repeat: number): string {
 }
 
 export const VALIDATION_DRAW = 'validation';
+export const CONFIRMATION_DRAW = 'confirmation';

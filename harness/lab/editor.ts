@@ -4,10 +4,12 @@ import { type FileTree, nested, treeOf } from '../files/tree.ts';
 import { Library } from '../library/library.ts';
 import { libraryFromTree } from '../library/load.ts';
 import { NO_ENVIRONMENT } from '../sandbox.ts';
-import { type CallRecord, FORMAT } from '../store/records.ts';
+import type { CallRecord } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
 import type { Task } from '../task.ts';
-import { attemptTrial, type Rig } from '../trial/attempt.ts';
+import { attemptTrial } from '../trial/attempt.ts';
+import type { Rig } from '../trial/rig.ts';
+import { trajectoryRecord } from '../trial/to-records.ts';
 
 const WORKDIR = '/work';
 const TIMEOUT_SEC = 1800;
@@ -52,17 +54,10 @@ export async function runEditor(
       },
     },
   };
-  const { outcome, ending, calls, log } = await attemptTrial(
-    { task, library, mode: 'training', seed, draw },
-    rig,
-  );
+  const attempt = await attemptTrial({ task, library, mode: 'training', seed, draw }, rig);
+  const { outcome, ending, calls, log } = attempt;
   if (outcome.kind === 'error') throw new InfrastructureError(outcome.message);
-  const verifier = { feedback: '', failed_tests: [], output: '' };
-  const { name, version } = rig.agent;
-  await store.put('trajectories', key, {
-    ...log.toAtif(key, { name, version }, calls),
-    extra: { format: FORMAT, verifier },
-  });
+  await store.put('trajectories', key, trajectoryRecord(key, attempt, rig.agent));
   const answer = {
     system: '',
     prompt: instruction,

@@ -10,7 +10,7 @@ import { settleAll } from '../settle.ts';
 import type { TrialRecord } from '../store/records.ts';
 import type { Task, TaskRef } from '../task.ts';
 import type { Deployment } from '../trial/key.ts';
-import { repeatDraw, stepDraw, VALIDATION_DRAW } from './draw.ts';
+import { CONFIRMATION_DRAW, repeatDraw, stepDraw, VALIDATION_DRAW } from './draw.ts';
 import { evidenceOf } from './evidence.ts';
 import type {
   Assignment,
@@ -27,12 +27,14 @@ import type {
 } from './lab.ts';
 import type { Lineage } from './lineage.ts';
 import { readReply } from './reply.ts';
-import { outscores } from './score.ts';
+import { outscores, scoreOf } from './score.ts';
+import { chanceOfLuck } from './sign-test.ts';
 import { runHeat } from './stopping.ts';
 import type { Position } from './versions.ts';
 
 /** 0.02 of 50 tasks is one task, whatever the last bits say. */
 const ROUNDING = 1e-12;
+const SIGNIFICANCE = 0.05;
 
 export function deploymentOf(subject: Library | Deployment): Deployment {
   if (subject instanceof Library) return { library: subject };
@@ -118,6 +120,10 @@ export class LineageLab implements Lab {
   }
 
   async contest(child: Library, parent: Library, bar: Bar = {}): Promise<Validation | undefined> {
+    return this.#confirmed(child, parent, await this.#race(child, parent, bar), 'hard');
+  }
+
+  async #race(child: Library, parent: Library, bar: Bar): Promise<Validation | undefined> {
     const { feed, versions, failures, stopping, seed, group, step } = this.#lineage;
     const tasks = feed.validation();
     const exact = !stopping.fullValidation && !bar.readsResults;
@@ -148,7 +154,9 @@ export class LineageLab implements Lab {
     // Rewards have no upper bound, so only a count of passes can be settled early.
     const [before, after] = await Promise.all([
       this.validate(parent),
-      metric === 'hard' ? this.contest(child, parent) : this.validate(child),
+      metric === 'hard'
+        ? this.contest(child, parent)
+        : this.validate(child).then((all) => this.#confirmed(child, parent, all, metric)),
     ]);
     const accepted = after !== undefined && outscores(after, before, metric);
     this.record(child, { accepted });
@@ -207,6 +215,42 @@ export class LineageLab implements Lab {
 
   note(kind: string, data: unknown): void {
     this.#lineage.note(this.#position, kind, structuredClone(data));
+  }
+
+  /** Under `confirmRepeats`, a win counts only if it holds on samples that played no part in finding it. */
+  async #confirmed(
+    child: Library,
+    parent: Library,
+    first: Validation | undefined,
+    metric: Metric,
+  ): Promise<Validation | undefined> {
+    const { stopping, feed, versions } = this.#lineage;
+    if (!first || !stopping.confirmRepeats) return first;
+    if (!outscores(first, await this.validate(parent), metric)) return undefined;
+    const draws = Array.from({ length: stopping.confirmRepeats }, (_, index) =>
+      repeatDraw(CONFIRMATION_DRAW, index + 1),
+    );
+    const score = async (library: Library, task: Task, draw: string): Promise<number> => {
+      const { passed, soft } = this.#view(
+        task,
+        await this.#lineage.trial({ library }, task, 'evaluation', draw),
+      );
+      return scoreOf({ score: Number(passed), soft }, metric);
+    };
+    const gain = async (task: Task, draw: string): Promise<number> => {
+      const [after = 0, before = 0] = await settleAll(
+        [child, parent].map((library) => score(library, task, draw)),
+      );
+      return after - before;
+    };
+    const gains = await settleAll(feed.validation().flatMap((task) => draws.map((draw) => gain(task, draw))));
+    const luck = chanceOfLuck(
+      gains.filter((each) => each > 0).length,
+      gains.filter((each) => each < 0).length,
+    );
+    if (luck <= SIGNIFICANCE) return first;
+    versions.seen(child, this.#position).unconfirmed = true;
+    return undefined;
   }
 
   #validateOn(library: Library, tasks: readonly Task[]): Promise<Trial[]> {

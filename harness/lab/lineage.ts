@@ -5,6 +5,7 @@ import { byCodeUnit } from '../order.ts';
 import type { Feed, Protocol, TaskGroup } from '../protocols/protocol.ts';
 import type { Emit } from '../run/events.ts';
 import { settleAll } from '../settle.ts';
+import { noteLook } from '../store/looks.ts';
 import {
   type CallRecord,
   FORMAT,
@@ -25,9 +26,9 @@ import { byPosition, type Position, VersionGraph } from './versions.ts';
 
 /** What all lineages of a run share. */
 export interface RunParts {
-  store: RunStore;
-  trials: Trials;
-  optimizer: Optimizer;
+  store: Pick<RunStore, 'find' | 'get' | 'put' | 'library' | 'putLibrary'>;
+  trials: Pick<Trials, 'inputsOf' | 'get'>;
+  optimizer: Pick<Optimizer, 'get'>;
   protocol: Protocol;
   library: Library;
   prices: RunRecord['prices'];
@@ -50,6 +51,7 @@ export class Lineage {
   #failure: { error: unknown } | undefined;
   #atLastYield: History;
   #outOfBudget = false;
+  #earlierLooks = 0;
   readonly #account: Account;
   readonly #attempts = new Map<string, LineageRecord['attempts'][number]>();
   readonly #refusals: (Position & { reason: string })[] = [];
@@ -68,7 +70,17 @@ export class Lineage {
     this.#account = new Account(budget);
     this.versions = new VersionGraph(this.root);
     this.#atLastYield = this.#history();
-    this.feed = parts.protocol.feed(group, { seed, score: (...attempt) => this.#score(...attempt) });
+    this.feed = parts.protocol.feed(group, {
+      seed,
+      score: (...attempt) => this.#score(...attempt),
+      unseal: async () => {
+        this.#earlierLooks = await noteLook(
+          parts.store,
+          { method, seed, group: group.name },
+          this.#deployment,
+        );
+      },
+    });
   }
 
   deploy(deployment: Deployment): void {
@@ -145,6 +157,7 @@ export class Lineage {
       ),
       ...(this.#outOfBudget ? this.#atLastYield : this.#history()),
       outOfBudget: this.#outOfBudget,
+      ...(this.#earlierLooks > 0 && { earlierLooks: this.#earlierLooks }),
     };
   }
 

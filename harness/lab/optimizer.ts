@@ -2,13 +2,14 @@ import type PQueue from 'p-queue';
 import { InfrastructureError, Suspended } from '../errors.ts';
 import { hashValue } from '../hash.ts';
 import { memo } from '../memo.ts';
-import type { Meter } from '../models/meter.ts';
+import type { Call, Meter } from '../models/meter.ts';
 import { isFault, type ModelIdentity } from '../models/model.ts';
 import { seedFrom } from '../random.ts';
 import type { RunControl } from '../run/control.ts';
+import { Journal } from '../store/journal.ts';
 import { type CallRecord, FORMAT } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
-import type { Rig } from '../trial/attempt.ts';
+import type { Rig } from '../trial/rig.ts';
 import { type EditRequest, runEditor } from './editor.ts';
 
 interface AskRequest {
@@ -48,23 +49,26 @@ export class Optimizer {
   }
 
   async #execute(key: string, request: OptimizerRequest, seed: number): Promise<CallRecord> {
-    const { store, control, meter, editor } = this.options;
+    const { store, control, meter, editor, model } = this.options;
     const recalled = await store.recall('calls', key);
     if (recalled) return recalled;
     control.starts.throwIfAborted();
-    const call: Rig['call'] = (modelRequest) => meter.call('optimizer', key, modelRequest);
+    const metered: Call = (modelRequest) => meter.call('optimizer', key, modelRequest);
+    const journal = 'library' in request && !model.simulated ? new Journal(store, key) : undefined;
+    const call = journal?.around(metered, true) ?? metered;
     const answering =
       'library' in request
         ? runEditor(key, request, seed, { ...editor, call, signal: control.abandoned }, store)
         : ask(request, seed, call);
-    const answer = await answering.catch((error: unknown) => {
+    const answer = await answering.catch(async (error: unknown) => {
+      if (!(error instanceof InfrastructureError)) throw error;
+      // A kept reply may be what leads to the error.
+      await journal?.discard();
       // Going on without the reply would pass a broken provider off as a method that learned nothing.
-      throw error instanceof InfrastructureError
-        ? new Suspended(`the optimiser failed: ${error.message}`)
-        : error;
+      throw new Suspended(`the optimiser failed: ${error.message}`);
     });
     const record = await store.put('calls', key, { format: FORMAT, key, draw: request.draw, ...answer });
-    await store.share('calls', key);
+    await Promise.all([store.share('calls', record), journal?.discard()]);
     this.#running.delete(key);
     return record;
   }
@@ -73,7 +77,7 @@ export class Optimizer {
 async function ask(
   request: AskRequest,
   seed: number,
-  call: Rig['call'],
+  call: Call,
 ): Promise<Omit<CallRecord, 'format' | 'key' | 'draw'>> {
   const { system, prompt, draw, ...settings } = request;
   const format = `Reply with one JSON object and nothing else. It must follow this JSON Schema:\n${JSON.stringify(request.replySchema)}`;

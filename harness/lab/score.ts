@@ -3,7 +3,10 @@ import type { Metric, Validation } from './lab.ts';
 /** Sums of equal partial credits can differ in their last bits, and that must not open a gate. */
 const TIE = 1e-9;
 
-export function scoreOf({ score, soft }: Validation, metric: Metric = 'hard'): number {
+export function scoreOf(
+  { score, soft }: Pick<Validation, 'score' | 'soft'>,
+  metric: Metric = 'hard',
+): number {
   return { hard: score, soft, mixed: (score + soft) / 2 }[metric];
 }
 

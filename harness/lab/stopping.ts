@@ -14,6 +14,13 @@ export const StoppingOptions = Type.Object({
       description: 'Drop hopeless candidates early, at this error rate, such as 0.05',
     }),
   ),
+  confirmRepeats: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: 100,
+      description: 'Keep a candidate only if it also wins, beyond luck, on so many fresh paired validations',
+    }),
+  ),
 });
 export type Stopping = Static<typeof StoppingOptions>;
 

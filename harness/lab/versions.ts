@@ -22,6 +22,13 @@ interface Node extends Position {
   validatedOn?: readonly string[];
   /** How many tasks its latest finished validation had. */
   finishedOn?: number;
+  /** It won on validation, but not beyond luck on fresh repeats. */
+  unconfirmed?: boolean;
+}
+
+function verdictOf({ verdict, unconfirmed }: Node): VersionRecord['verdict'] {
+  if (verdict?.accepted) return 'accepted';
+  return unconfirmed ? 'inconclusive' : 'rejected';
 }
 
 /** Every version that a method validated, judged or yielded. Equal content made twice is two versions. */
@@ -80,7 +87,7 @@ export class VersionGraph {
         library: library.hash,
         step: node.step,
         role: node.verdict?.role ?? node.path.at(-1) ?? 'trunk',
-        verdict: library === this.root ? 'initial' : node.verdict?.accepted ? 'accepted' : 'rejected',
+        verdict: library === this.root ? 'initial' : verdictOf(node),
         validation,
         ...(unrun > 0 && { unrun }),
         parentValidation: keysOf(parent, node.validatedOn),

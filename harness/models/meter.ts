@@ -1,12 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { InfrastructureError } from '../errors.ts';
 import { memo } from '../memo.ts';
 import type { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
-import type { Ledger } from '../store/ledger.ts';
+import type { Ledger, LedgerEntry, Spend } from '../store/ledger.ts';
 import type { Role } from '../store/records.ts';
 import { type Model, type ModelAttempt, ModelError, type ModelReply, type ModelRequest } from './model.ts';
-import type { Usage } from './usage.ts';
+import { totalUsage } from './usage.ts';
 
 export interface RetryPolicy {
   firstDelayMs: number;
@@ -47,7 +46,12 @@ export interface MeteredReply {
   reply: ModelReply;
   /** The time of the attempt that succeeded, without failed ones or waits. */
   elapsedMs: number;
+  /** It was paid for by an earlier try at the trial, and took no time now. */
+  replayed?: boolean;
 }
+
+/** The meter, as one trial or optimiser call sees it. */
+export type Call = (request: ModelRequest | ModelAttempt) => Promise<MeteredReply>;
 
 interface Endpoint {
   hasAnswered: boolean;
@@ -61,6 +65,10 @@ export class Meter {
 
   constructor(private readonly options: MeterOptions) {}
 
+  get spend(): Spend {
+    return this.options.ledger.spend;
+  }
+
   /** `key` names the trial or optimiser call that the tokens are for. */
   async call(role: Role, key: string, request: ModelRequest | ModelAttempt): Promise<MeteredReply> {
     const { models, control, emit } = this.options;
@@ -71,10 +79,10 @@ export class Meter {
     const endpoint = memo(this.#endpoints, name, () => ({ hasAnswered: false, notBefore: 0 }));
     const tries = { failed: 0, limited: 0, waitedMs: 0 };
     for (;;) {
-      while (endpoint.notBefore > Date.now()) await this.#wait(endpoint.notBefore - Date.now());
+      while (endpoint.notBefore > Date.now()) await control.wait(endpoint.notBefore - Date.now(), 'calls');
       const pausedMs = this.options.peers ? await this.options.peers.catchUp(name) : 0;
       if (pausedMs > 0) {
-        await this.#wait(pausedMs);
+        await control.wait(pausedMs, 'calls');
         continue;
       }
       this.checkBudget();
@@ -84,16 +92,19 @@ export class Meter {
         const reply = await attempt(control.abandoned);
         const elapsedMs = performance.now() - started;
         endpoint.hasAnswered = true;
-        this.#record(role, key, reply.usage);
+        this.#record({ role, key, usage: reply.usage });
         return { reply, elapsedMs };
       } catch (error) {
+        const { usage, uncounted = control.abandoned.aborted } =
+          error instanceof ModelError ? error.details : {};
+        if (usage || uncounted)
+          this.#record({ role, key, usage: usage ?? totalUsage([]), ...(uncounted && { uncounted }) });
         control.abandoned.throwIfAborted();
         if (!(error instanceof ModelError)) throw error;
-        if (error.details.usage) this.#record(role, key, error.details.usage);
         const delayMs = this.#delayAfter(id, error, endpoint, tries);
         if (error.fault === 'rate_limited') await this.options.peers?.pause(name, delayMs);
         emit({ type: 'retry', message: `${id}: ${error.message}`, delayMs });
-        await this.#wait(delayMs);
+        await control.wait(delayMs, 'calls');
       }
     }
   }
@@ -109,8 +120,8 @@ export class Meter {
       throw control.halt(`the budget of $${maxCost} is used up; raise --max-cost to go on`);
   }
 
-  #record(role: Role, key: string, usage: Usage | null): void {
-    this.options.ledger.append(role, key, usage);
+  #record(entry: LedgerEntry): void {
+    this.options.ledger.append(entry);
     this.options.emit({ type: 'spend', spend: this.options.ledger.spend });
   }
 
@@ -153,10 +164,5 @@ export class Meter {
         throw error.fault === 'server' ? new InfrastructureError(message) : control.halt(message);
       }
     }
-  }
-
-  async #wait(delayMs: number): Promise<void> {
-    const signal = this.options.control.calls;
-    await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
 }

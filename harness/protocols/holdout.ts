@@ -10,7 +10,7 @@ const TEST_DRAW = 'test';
 /** Epochs over the training tasks. The scored tasks are in no batch, and run only once the method has ended. */
 export function heldOutFeed(
   { name, training, validation, scored }: TaskGroup,
-  { seed, score }: FeedContext,
+  { seed, score, unseal }: FeedContext,
 ): Feed {
   let [epoch, pulled] = [0, 0];
   return {
@@ -35,6 +35,7 @@ export function heldOutFeed(
       }
     },
     async finish() {
+      await unseal();
       await settleAll(scored.map((task) => score(task, TEST_DRAW, pulled + 1)));
     },
   };

@@ -1,6 +1,7 @@
 import type { Batch, BatchPlan } from '../lab/lab.ts';
 import type { Group } from '../store/records.ts';
 import type { Mode, Task } from '../task.ts';
+import { plural } from '../text.ts';
 
 /** A group with its tasks in hand. */
 export type TaskGroup = { name: string } & Record<Exclude<keyof Group, 'name'>, readonly Task[]>;
@@ -9,6 +10,18 @@ export interface Plan {
   groups: TaskGroup[];
   /** The name of the split, which every result carries. */
   split?: string;
+}
+
+/** With fewer, one task is worth more than five points. */
+const FEW_VALIDATION_TASKS = 20;
+
+/** What a user should know of a split before paying for it. */
+export function cautionsFor({ groups, split }: Plan): string[] {
+  const fewest = Math.min(...groups.map(({ validation }) => validation.length));
+  if (split === undefined || fewest >= FEW_VALIDATION_TASKS) return [];
+  return [
+    `Validation has only ${plural(fewest, 'task')}, so a method's gate will miss partial gains and accept luck; see the options metric and confirmRepeats.`,
+  ];
 }
 
 /** What a protocol gives one method's lab. */
@@ -26,6 +39,8 @@ export interface FeedContext {
   seed: number;
   /** Runs a task's scored attempts with what the method has yielded by now. */
   score(task: Task, draw: string, step: number): Promise<void>;
+  /** Puts on record that held-out tasks are about to be scored. */
+  unseal(): Promise<void>;
 }
 
 /** Feeds the lab and scores what is yielded. No method knows which one it runs under. */

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import writeFileAtomic from 'write-file-atomic';
 import { Halted, InputError, messageOf } from '../errors.ts';
+import { writeAtomically } from '../files/atomic.ts';
 import { memo } from '../memo.ts';
 import type { Peers } from '../models/meter.ts';
 import type { RunControl } from '../run/control.ts';
@@ -33,7 +33,7 @@ export interface CoordinatorOptions {
 async function runIdOf(folder: string): Promise<string> {
   const path = join(folder, '.queue-id');
   const id = readIfPresent(path)?.trim() ?? randomUUID();
-  await writeFileAtomic(path, `${id}\n`);
+  await writeAtomically(path, `${id}\n`);
   return id;
 }
 
@@ -125,8 +125,8 @@ export class Coordinator implements Peers {
     const { ledger, prices, maxCost, emit } = this.options;
     const { calls } = await this.queue.board.read(this.run);
     for (const call of calls) {
-      const { role, key, usage } = check(LedgerRecord, call);
-      ledger.append(role, key, usage, call.id);
+      const { role, key, usage, uncounted } = check(LedgerRecord, call);
+      ledger.append({ role, key, usage, uncounted, id: call.id });
     }
     const { spend } = ledger;
     if (calls.length > 0) emit({ type: 'spend', spend });

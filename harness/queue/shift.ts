@@ -1,4 +1,3 @@
-import { environmentFor } from '../agent.ts';
 import { InputError } from '../errors.ts';
 import type { FileTree } from '../files/tree.ts';
 import { Library } from '../library/library.ts';
@@ -11,6 +10,7 @@ import type { ImageIdentity } from '../sandbox.ts';
 import type { TrialInputs } from '../store/records.ts';
 import type { Task } from '../task.ts';
 import { attemptTrial } from '../trial/attempt.ts';
+import { identifyImages } from '../trial/environments.ts';
 import { type TrialRequest, trialInputs, trialKey } from '../trial/key.ts';
 import { blobNames, type JobResult, type RunState, type TrialJob, type TrialQueue } from './queue.ts';
 import { Tab } from './tab.ts';
@@ -77,7 +77,7 @@ export class Shift {
     if (!task) throw new InputError(`its benchmark has no task ${inputs.task}`);
     const library = libraryOf(await receiveTree(this.queue.blobs, blobNames.library(inputs.library)));
     const request = { task, library, prefix, mode: inputs.mode, seed: inputs.seed, draw: inputs.draw };
-    const image = await memo(this.#images, task.id, () => sandboxes.identify(environmentFor(task, agent)));
+    const image = await memo(this.#images, task.id, () => identifyImages(sandboxes, task, agent));
     const model = agent.usesModel ? models.agent.identity : null;
     const own = trialInputs(request, { sandbox: sandboxes.kind, image: image.hash, agent, model });
     const differing = (Object.keys(own) as (keyof TrialInputs)[]).filter(

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../errors.ts';
 import type { Peers } from '../models/meter.ts';
-import type { Usage } from '../models/usage.ts';
 import type { RunControl } from '../run/control.ts';
-import { added, type Spend } from '../store/ledger.ts';
-import { FORMAT, type Role } from '../store/records.ts';
+import { added, type LedgerEntry, type Spend } from '../store/ledger.ts';
+import { FORMAT } from '../store/records.ts';
 import type { Board } from './queue.ts';
 import { unlessAborted } from './waits.ts';
 
@@ -17,9 +16,9 @@ export class Tab implements Peers {
     public spend: Spend,
   ) {}
 
-  append(role: Role, key: string, usage: Usage | null): void {
+  append(entry: LedgerEntry): void {
     this.board
-      .report(this.run, { format: FORMAT, role, key, usage, id: randomUUID() })
+      .report(this.run, { format: FORMAT, ...entry, id: randomUUID() })
       .catch((error: unknown) => this.control.halt(`cannot report a model call: ${messageOf(error)}`));
   }
 

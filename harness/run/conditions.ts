@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import { InputError } from '../errors.ts';
-import { hashTree } from '../files/tree.ts';
 import { hashValue } from '../hash.ts';
 import type { Plan } from '../protocols/protocol.ts';
 import type { ImageIdentity, ImageSource } from '../sandbox.ts';
 import { type Conditions, FORMAT, type MethodRecord, type Role, type RunRecord } from '../store/records.ts';
 import type { Task } from '../task.ts';
-import { hashLimits } from '../trial/key.ts';
+import { hashLimits, recipeOf } from '../trial/key.ts';
 import { version } from '../version.ts';
 import type { Experiment } from './experiment.ts';
 
@@ -16,13 +15,8 @@ export async function conditionsOf(
   images: ReadonlyMap<string, ImageIdentity>,
 ): Promise<Conditions> {
   const recipes = new Map<ImageSource, string>();
-  for (const { image } of experiment.tasks.map((task) => task.environment)) {
-    if (!recipes.has(image))
-      recipes.set(
-        image,
-        'name' in image ? image.name : hashValue([image.dockerfile, await hashTree(image.context)]),
-      );
-  }
+  for (const { image } of experiment.tasks.map((task) => task.environment))
+    if (!recipes.has(image)) recipes.set(image, await recipeOf(image));
   const { benchmark, agent, models } = experiment;
   const ids = (tasks: readonly Task[]): string[] => tasks.map((task) => task.id);
   return {
@@ -60,15 +54,20 @@ export async function conditionsOf(
   };
 }
 
+export function isPaid({ model, optimizer }: Conditions): boolean {
+  return !optimizer.simulated || model?.simulated === false;
+}
+
 /**
  * The same command finds the same folder. For a paid run the name leaves out what can change unasked,
  * so that such a change is refused instead of quietly paid for again in a new folder.
  */
 export function defaultFolder(conditions: Conditions): string {
   const { tasks: _tasks, baseImages: _images, sandbox: _sandbox, agent, ...asked } = conditions;
-  const { benchmark, model, optimizer } = asked;
-  const free = optimizer.simulated && (model?.simulated ?? true);
-  const hash = hashValue(free ? conditions : [asked, agent.name, { ...agent.settings, prompt: undefined }]);
+  const { benchmark, model } = asked;
+  const hash = hashValue(
+    isPaid(conditions) ? [asked, agent.name, { ...agent.settings, prompt: undefined }] : conditions,
+  );
   const name = `${benchmark.name}-${model?.id.split('/').at(-1) ?? conditions.agent.name}`;
   return join('runs', `${name.replace(/[^\w.]+/g, '-').slice(0, 80)}-${hash.slice(0, 8)}`);
 }

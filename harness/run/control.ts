@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Halted } from '../errors.ts';
 
 /** The three ways in which a run stops early, each including the one before. All can be resumed. */
@@ -15,6 +16,11 @@ export class RunControl {
 
   constructor() {
     setMaxListeners(0, this.starts, this.calls, this.abandoned);
+  }
+
+  /** Sleeps, unless that signal fires; then it throws the reason. */
+  async wait(delayMs: number, until: 'starts' | 'calls'): Promise<void> {
+    await sleep(delayMs, undefined, { signal: this[until] }).catch(() => this[until].throwIfAborted());
   }
 
   /** Lets running trials finish, so that nothing paid for is lost. Returns the error to throw. */

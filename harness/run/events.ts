@@ -2,7 +2,7 @@ import type { Spend } from '../store/ledger.ts';
 
 /** The core prints nothing; whoever runs it listens to these. */
 export type RunEvent =
-  | { type: 'start'; planned: number; spend: Spend }
+  | { type: 'start'; planned: number; spend: Spend; cautions: string[] }
   /** A scored attempt has its reward, from the store if `reused`. */
   | { type: 'scored'; method: string; task: string; passed: boolean; reused: boolean }
   /** A trial of any kind was run, not read from the store. */

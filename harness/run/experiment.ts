@@ -18,7 +18,9 @@ import type { Role } from '../store/records.ts';
 import type { SharedStore } from '../store/shared.ts';
 import { lookUp } from '../suggest.ts';
 import type { Benchmark, Scoring, Task, TaskEntry } from '../task.ts';
-import { version } from '../version.ts';
+
+/** The last release that changed what a built-in method does. A later upgrade keeps a run's earlier seeds. */
+const BUILT_IN_REVISION = '0.1.0';
 
 export interface ConfiguredMethod {
   /** Its name in tables. */
@@ -62,7 +64,11 @@ export interface Experiment {
 
 export async function configureMethod(
   method: Method,
-  { label = method.name, options = {}, revision = version }: Partial<Omit<ConfiguredMethod, 'method'>> = {},
+  {
+    label = method.name,
+    options = {},
+    revision = BUILT_IN_REVISION,
+  }: Partial<Omit<ConfiguredMethod, 'method'>> = {},
 ): Promise<ConfiguredMethod> {
   const properties = { ...method.options?.properties, ...StoppingOptions.properties };
   const schema = { ...Type.Object({}), ...method.options, properties } as TObject;

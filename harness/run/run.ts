@@ -1,11 +1,10 @@
 import PQueue from 'p-queue';
-import { environmentFor } from '../agent.ts';
 import { InputError, located } from '../errors.ts';
 import { shareOf } from '../lab/account.ts';
 import { Lineage, type RunParts } from '../lab/lineage.ts';
 import { Optimizer } from '../lab/optimizer.ts';
 import { Meter, RETRY_POLICY } from '../models/meter.ts';
-import type { Plan, TaskGroup } from '../protocols/protocol.ts';
+import { cautionsFor, type Plan } from '../protocols/protocol.ts';
 import { Coordinator } from '../queue/coordinator.ts';
 import type { ImageIdentity } from '../sandbox.ts';
 import { Ledger, type Spend } from '../store/ledger.ts';
@@ -13,8 +12,9 @@ import { lineageKey, RunReader } from '../store/reader.ts';
 import type { MethodRecord, Role, RunRecord } from '../store/records.ts';
 import { type Redact, redactor } from '../store/redact.ts';
 import { RunStore } from '../store/store.ts';
+import { environmentsOf, identifyImages } from '../trial/environments.ts';
 import { Trials } from '../trial/trials.ts';
-import { conditionsOf, defaultFolder, mergeRun } from './conditions.ts';
+import { conditionsOf, defaultFolder, isPaid, mergeRun } from './conditions.ts';
 import { RunControl } from './control.ts';
 import type { Emit } from './events.ts';
 import { describeStop, evolve } from './evolve.ts';
@@ -22,6 +22,9 @@ import { type Experiment, eachOrRefuse } from './experiment.ts';
 
 /** A lineage under way holds its pending trials in memory, so a large run starts only enough to keep busy. */
 const LINEAGES_AT_ONCE = 256;
+
+/** In MiB: room for the records of the trials in flight. */
+const reserveFor = (concurrency: number): number => Math.min(64, 4 + concurrency);
 
 export interface RunSummary {
   folder: string;
@@ -53,7 +56,7 @@ export async function planExperiment(experiment: Experiment): Promise<Plan> {
   }
   await eachOrRefuse(tasks, (task) => {
     agent.check?.(task);
-    sandboxes.check(environmentFor(task, agent));
+    for (const environment of environmentsOf(task, agent)) sandboxes.check(environment);
   });
   return experiment.protocol.plan(tasks);
 }
@@ -76,9 +79,8 @@ export function requirePrices(
 export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}): Promise<RunSummary> {
   const { emit = () => {}, control = new RunControl() } = hooks;
   const plan = await planExperiment(experiment);
-  const { groups } = plan;
   const identified = await eachOrRefuse(experiment.tasks, async (task) => {
-    return [task.id, await experiment.sandboxes.identify(environmentFor(task, experiment.agent))] as const;
+    return [task.id, await identifyImages(experiment.sandboxes, task, experiment.agent)] as const;
   });
   const images = new Map(identified);
   const conditions = await conditionsOf(experiment, plan, images);
@@ -92,7 +94,8 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
   const store = await RunStore.open(folder, redactorFor(experiment), control, experiment.shared);
   try {
     const record = await recordNow();
-    const ledger = new Ledger(store.folder, record.prices, control);
+    const ledger = new Ledger(store.writer, record.prices);
+    if (isPaid(conditions)) await store.writer.reserve(reserveFor(experiment.concurrency));
     await store.putRun(record);
     await store.putLibrary(experiment.library);
     const { remote, maxCost } = experiment;
@@ -106,17 +109,17 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
         control,
         emit,
       }));
-    const run = { record, groups, images, store, ledger, workers, control, emit };
+    const run = { record, plan, images, store, ledger, workers, control, emit };
     const problems = await runLineages(experiment, run).finally(() => workers?.close());
     return { folder: store.folder, problems, spend: ledger.spend };
   } finally {
-    await store.unlock();
+    await store.writer.unlock();
   }
 }
 
 interface OpenRun {
   record: RunRecord;
-  groups: readonly TaskGroup[];
+  plan: Plan;
   images: ReadonlyMap<string, ImageIdentity>;
   store: RunStore;
   ledger: Ledger;
@@ -127,7 +130,8 @@ interface OpenRun {
 
 async function runLineages(experiment: Experiment, run: OpenRun): Promise<string[]> {
   const { methods, seeds, repeats, models, maxCost, retry = RETRY_POLICY } = experiment;
-  const { record, groups, store, ledger, control, emit } = run;
+  const { record, plan, store, ledger, control, emit } = run;
+  const { groups } = plan;
   const queue = new PQueue({ concurrency: experiment.concurrency });
   const meter = new Meter({ models, ledger, peers: run.workers, maxCost, retry, control, emit });
   const shared = { store, queue, meter, control, emit };
@@ -143,22 +147,23 @@ async function runLineages(experiment: Experiment, run: OpenRun): Promise<string
     trials: new Trials({
       ...shared,
       workers: run.workers,
+      retryDelayMs: 2 * retry.firstDelayMs,
       sandboxes: experiment.sandboxes,
       agent: experiment.agent,
       model: record.conditions.model,
       images: new Map([...run.images].map(([task, image]) => [task, image.hash])),
     }),
   };
-  const training = groups.reduce((sum, group) => sum + group.training.length, 0);
   const scored = groups.reduce((sum, group) => sum + group.scored.length, 0);
-  emit({ type: 'start', planned: scored * repeats * methods.length * seeds.length, spend: ledger.spend });
+  const planned = scored * repeats * methods.length * seeds.length;
+  emit({ type: 'start', planned, spend: ledger.spend, cautions: cautionsFor(plan) });
   const underWay = new PQueue({ concurrency: Math.max(LINEAGES_AT_ONCE, 4 * experiment.concurrency) });
   const ends = await underWay.addAll(
     seeds.flatMap((seed) =>
       methods.flatMap((method) =>
         groups.map((group) => async () => {
           const stored = record.methods.find(({ label }) => label === method.label) as MethodRecord;
-          const budget = shareOf(experiment.budget, group.training.length / training);
+          const budget = shareOf(experiment.budget, group, groups);
           const lineage = new Lineage(parts, method.label, seed, group, budget, method.options);
           const end = await evolve(lineage, lineageKey(stored, seed, group.name), method);
           return end.record.status === 'incomplete' ? [store.redact(describeStop(end))] : [];

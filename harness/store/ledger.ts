@@ -1,24 +1,29 @@
-import { appendFileSync, truncateSync } from 'node:fs';
+import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../errors.ts';
 import { costOf, sumKnown, totalUsage, type Usage } from '../models/usage.ts';
-import type { RunControl } from '../run/control.ts';
 import { check } from '../schema.ts';
 import { readIfPresent } from './reader.ts';
-import { FORMAT, LedgerRecord, type Role, type RunRecord } from './records.ts';
+import { FORMAT, LedgerRecord, type RunRecord } from './records.ts';
+import type { FolderWriter } from './writer.ts';
 
 /** What was really paid, errored and interrupted trials included. `null` is unknown. */
 export interface Spend {
   calls: number;
   tokens: Usage | null;
   costUsd: number | null;
+  /** Further calls that broke off before they gave counts. The provider may have charged for them. */
+  uncounted: number;
 }
+
+export type LedgerEntry = Omit<LedgerRecord, 'format'>;
 
 type Prices = RunRecord['prices'];
 
-export function added(spend: Spend, { role, usage }: LedgerRecord, prices: Prices): Spend {
+export function added(spend: Spend, { role, usage, uncounted = false }: LedgerEntry, prices: Prices): Spend {
   return {
-    calls: spend.calls + 1,
+    calls: spend.calls + Number(!uncounted),
+    uncounted: spend.uncounted + Number(uncounted),
     tokens: totalUsage([spend.tokens, usage]),
     costUsd: sumKnown([spend.costUsd, costOf([usage], prices[role])]),
   };
@@ -33,7 +38,7 @@ function readLedger(
   ids?: Set<string>,
 ): { spend: Spend; tornAt: number | undefined } {
   const text = readIfPresent(pathIn(folder)) ?? '';
-  let spend: Spend = { calls: 0, tokens: totalUsage([]), costUsd: 0 };
+  let spend: Spend = { calls: 0, tokens: totalUsage([]), costUsd: 0, uncounted: 0 };
   let start = 0;
   for (let end = text.indexOf('\n'); end >= 0; start = end + 1, end = text.indexOf('\n', start)) {
     try {
@@ -41,7 +46,9 @@ function readLedger(
       spend = added(spend, record, prices);
       if (record.id) ids?.add(record.id);
     } catch (error) {
-      throw new InputError(`${pathIn(folder)}, line ${spend.calls + 1}: ${messageOf(error)}`);
+      throw new InputError(
+        `${pathIn(folder)}, line ${spend.calls + spend.uncounted + 1}: ${messageOf(error)}`,
+      );
     }
   }
   return { spend, tornAt: start < text.length ? start : undefined };
@@ -57,25 +64,19 @@ export class Ledger {
   readonly #ids = new Set<string>();
 
   constructor(
-    private readonly folder: string,
+    private readonly writer: FolderWriter,
     private readonly prices: Prices,
-    private readonly control: RunControl,
   ) {
-    const { spend, tornAt } = readLedger(folder, prices, this.#ids);
-    if (tornAt !== undefined) truncateSync(pathIn(folder), tornAt);
+    const { spend, tornAt } = readLedger(writer.folder, prices, this.#ids);
+    if (tornAt !== undefined) truncateSync(pathIn(writer.folder), tornAt);
     this.spend = spend;
   }
 
   /** A call with an id is counted once, however often it is appended. */
-  append(role: Role, key: string, usage: Usage | null, id?: string): void {
-    if (id && this.#ids.has(id)) return;
-    const record: LedgerRecord = { format: FORMAT, role, key, usage, ...(id && { id }) };
-    this.spend = added(this.spend, record, this.prices);
-    try {
-      appendFileSync(pathIn(this.folder), `${JSON.stringify(record)}\n`);
-      if (id) this.#ids.add(id);
-    } catch (error) {
-      throw this.control.halt(`cannot write to the run folder: ${messageOf(error)}`);
-    }
+  append(entry: LedgerEntry): void {
+    if (entry.id && this.#ids.has(entry.id)) return;
+    this.spend = added(this.spend, entry, this.prices);
+    this.writer.append(pathIn(this.writer.folder), `${JSON.stringify({ format: FORMAT, ...entry })}\n`);
+    if (entry.id) this.#ids.add(entry.id);
   }
 }

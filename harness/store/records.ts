@@ -206,10 +206,21 @@ export const LedgerRecord = Type.Object({
   role: Role,
   key: Hash,
   usage: nullable(Usage),
+  /** It broke off before the provider gave its counts, so it may have cost more than `usage` says. */
+  uncounted: Type.Optional(Type.Boolean()),
   /** Names a worker's call, which a queue may deliver twice. */
   id: Type.Optional(Text),
 });
 export type LedgerRecord = Static<typeof LedgerRecord>;
+
+/** Everything that one method has had scored on one group's held-out tasks under one seed. It is written first. */
+export const LooksRecord = Type.Object({
+  format,
+  method: Text,
+  seed: Type.Integer(),
+  group: Text,
+  looks: Type.Array(Type.Object({ library: Hash, prefix: nullable(Hash), at: Text })),
+});
 
 /** The kinds that are stored by key, each under the name of its folder. */
 export const KEYED_RECORDS = {
@@ -218,6 +229,7 @@ export const KEYED_RECORDS = {
   calls: CallRecord,
   libraries: LibraryRecord,
   lineages: LineageRecord,
+  looks: LooksRecord,
 };
 export type RecordKind = keyof typeof KEYED_RECORDS;
 export type RecordOf<K extends RecordKind> = Static<(typeof KEYED_RECORDS)[K]>;

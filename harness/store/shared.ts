@@ -1,7 +1,6 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import Type, { type Static } from 'typebox';
-import writeFileAtomic from 'write-file-atomic';
+import { writeAtomically } from '../files/atomic.ts';
 import { readRecord } from './reader.ts';
 import { FORMAT, KEYED_RECORDS } from './records.ts';
 
@@ -25,8 +24,7 @@ export class SharedStore {
   }
 
   async add(key: string, record: SharedRecord): Promise<void> {
-    await mkdir(dirname(this.#pathOf(key)), { recursive: true });
-    await writeFileAtomic(this.#pathOf(key), JSON.stringify(record));
+    await writeAtomically(this.#pathOf(key), JSON.stringify(record));
   }
 
   #pathOf(key: string): string {

@@ -1,7 +1,9 @@
 import type { Agent } from '../agent.ts';
+import { hashTree } from '../files/tree.ts';
 import { hashBytes, hashValue } from '../hash.ts';
 import type { Library } from '../library/library.ts';
 import type { ModelIdentity } from '../models/model.ts';
+import type { ImageSource } from '../sandbox.ts';
 import type { TrialInputs } from '../store/records.ts';
 import type { Mode, Task } from '../task.ts';
 
@@ -51,7 +53,15 @@ export function trialInputs(request: TrialRequest, setting: TrialSetting): Trial
   };
 }
 
-export function hashLimits({ agent, environment }: Task): string {
+/** Names an image in the same way on every machine. */
+export async function recipeOf(image: ImageSource): Promise<string> {
+  return 'name' in image ? image.name : hashValue([image.dockerfile, await hashTree(image.context)]);
+}
+
+export function hashLimits({
+  agent,
+  environment,
+}: Pick<Task, 'environment'> & Partial<Pick<Task, 'agent'>>): string {
   const { workdir, env, network, cpus, memoryMb, healthcheck } = environment;
   return hashValue({ agent, workdir, env, network, cpus, memoryMb, healthcheck });
 }

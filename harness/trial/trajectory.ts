@@ -140,11 +140,20 @@ export class TrajectoryLog {
   }
 }
 
+/** Far deeper JSON can be read, but not written again. */
+const DEEPEST_ARGUMENTS = 64;
+
+function nestsWithin(value: unknown, levels: number): boolean {
+  if (value === null || typeof value !== 'object') return true;
+  return levels > 0 && Object.values(value).every((child) => nestsWithin(child, levels - 1));
+}
+
 /** A call's arguments, or `undefined` if the model did not write a JSON object. */
 export function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
   try {
     const parsed: unknown = JSON.parse(call.input);
-    return parsed && typeof parsed === 'object' && !Array.isArray(parsed) ? { ...parsed } : undefined;
+    const isObject = parsed && typeof parsed === 'object' && !Array.isArray(parsed);
+    return isObject && nestsWithin(parsed, DEEPEST_ARGUMENTS) ? { ...parsed } : undefined;
   } catch {
     return undefined;
   }

@@ -1,19 +1,20 @@
 import type PQueue from 'p-queue';
 import { type Agent, environmentFor } from '../agent.ts';
-import type { Meter } from '../models/meter.ts';
+import type { Call, Meter } from '../models/meter.ts';
 import type { ModelIdentity } from '../models/model.ts';
 import type { Coordinator } from '../queue/coordinator.ts';
 import type { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
 import type { SandboxProvider, Starter } from '../sandbox.ts';
-import { FORMAT, type TrialInputs, type TrialRecord } from '../store/records.ts';
+import { Journal } from '../store/journal.ts';
+import type { TrialInputs, TrialRecord } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
-import { PASS_THRESHOLD } from '../task.ts';
 import { type Attempt, attemptTrial } from './attempt.ts';
 import { type TrialRequest, trialInputs, trialKey } from './key.ts';
+import { trajectoryRecord, trialRecord } from './to-records.ts';
 import { WarmUp } from './warm-up.ts';
 
-const ATTEMPTS = 3;
+const TRIES = 3;
 /** Errors on this many different tasks, with no result between them, mean that something common is broken. */
 const BROKEN_TASKS = 5;
 
@@ -28,6 +29,7 @@ export interface TrialsOptions {
   model: ModelIdentity | null;
   /** Each task's image hash, by task id. */
   images: ReadonlyMap<string, string>;
+  retryDelayMs: number;
   /** If set, trials are attempted there and not here. */
   workers?: Pick<Coordinator, 'attempt' | 'forget'> | undefined;
 }
@@ -37,13 +39,22 @@ export interface TrialResult {
   reused: boolean;
 }
 
+interface Job {
+  key: string;
+  inputs: TrialInputs;
+  request: TrialRequest;
+  sandboxes: Starter;
+  /** Only for replies that cost something. */
+  journal: Journal | undefined;
+}
+
 /** A trial is a stored function call: asking again, from any method or after a restart, costs nothing. */
 export class Trials {
   /** Running trials, and those that ended in an error, which are tried again only by the next run. */
   readonly #unstored = new Map<string, Promise<TrialRecord>>();
   readonly #failingTasks = new Set<string>();
-
   readonly #warmUp: WarmUp;
+  #recalledAnswer = false;
 
   constructor(private readonly options: TrialsOptions) {
     this.#warmUp = new WarmUp(options.sandboxes, options.queue.concurrency, options.control.abandoned);
@@ -61,7 +72,7 @@ export class Trials {
 
   /** Earlier steps go first, so that a family's tasks stay in order and no chain of steps is starved. */
   async get(request: TrialRequest, step: number): Promise<TrialResult> {
-    const { store, queue, sandboxes, agent } = this.options;
+    const { store, queue, sandboxes, agent, model } = this.options;
     const inputs = this.inputsOf(request);
     const key = trialKey(inputs);
     let running = this.#unstored.get(key);
@@ -69,99 +80,73 @@ export class Trials {
       const stored = store.find('trials', key);
       if (stored && stored.status !== 'error') return { record: stored, reused: true };
       if (sandboxes.slowToStart) this.#warmUp.expect(key, step, environmentFor(request.task, agent));
-      const execute = (warmed: Starter): Promise<TrialRecord> =>
-        this.#recallOrExecute(key, inputs, request, warmed);
-      running = queue.add(() => this.#warmUp.claim(key, step, execute), { priority: -step });
+      const settle = async (warmed: Starter): Promise<TrialRecord> => {
+        const journal = model && !model.simulated ? new Journal(store, key) : undefined;
+        const recalled = await store.recall('trials', key);
+        if (recalled?.calls.length) this.#recalledAnswer = true;
+        const record =
+          recalled ?? (await this.#execute({ key, inputs, request, sandboxes: warmed, journal }));
+        if (record.status === 'error') return record;
+        this.#unstored.delete(key);
+        await journal?.discard();
+        return record;
+      };
+      running = queue.add(() => this.#warmUp.claim(key, step, settle), { priority: -step });
       this.#unstored.set(key, running);
     }
     return { record: await running, reused: false };
   }
 
-  async #recallOrExecute(
-    key: string,
-    inputs: TrialInputs,
-    request: TrialRequest,
-    sandboxes: Starter,
-  ): Promise<TrialRecord> {
-    const { store } = this.options;
-    const recalled = await store.recall('trials', key);
-    if (recalled) {
-      this.#unstored.delete(key);
-      return recalled;
-    }
-    const record = await this.#execute(key, inputs, request, sandboxes);
-    if (record.status !== 'error') await store.share('trials', key);
-    return record;
-  }
-
-  async #execute(
-    key: string,
-    inputs: TrialInputs,
-    request: TrialRequest,
-    sandboxes: Starter,
-  ): Promise<TrialRecord> {
-    const { store, meter, control, emit, agent, workers } = this.options;
+  async #execute(job: Job): Promise<TrialRecord> {
+    const { store, meter, control, emit, workers, retryDelayMs } = this.options;
     for (let tries = 1; ; tries++) {
       control.starts.throwIfAborted();
       meter.checkBudget();
-      await store.putLibrary(request.library);
+      await store.putLibrary(job.request.library);
       const startedAt = new Date();
-      const attempt = await (workers?.attempt(key, inputs, request) ??
-        attemptTrial(request, {
-          sandboxes,
-          agent,
-          call: (modelRequest) => {
-            if (!control.starts.aborted) this.#warmUp.startNext();
-            return meter.call('agent', key, modelRequest);
-          },
-          signal: control.abandoned,
-        }));
+      // The last try asks afresh, in case a kept reply is what leads to the error.
+      const attempt = this.#doubted(await this.#attempt(job, tries < TRIES));
       const { outcome } = attempt;
-      if (outcome.kind === 'error' && outcome.retryable && tries < ATTEMPTS) {
-        emit({ type: 'retry', message: store.redact(`${inputs.task}: ${outcome.message}`), delayMs: 0 });
-        await workers?.forget(key);
-        continue;
+      if (outcome.kind !== 'error' || !outcome.retryable || tries === TRIES) {
+        const record = await this.#save(job, attempt, startedAt);
+        await workers?.forget(job.key);
+        emit({ type: 'executed' });
+        this.#watchForOutage(record);
+        return record;
       }
-      const record = await this.#save(key, inputs, attempt, startedAt);
-      await workers?.forget(key);
-      emit({ type: 'executed' });
-      this.#watchForOutage(record);
-      if (record.status !== 'error') this.#unstored.delete(key);
-      return record;
+      const delayMs = retryDelayMs * tries;
+      emit({ type: 'retry', message: store.redact(`${job.inputs.task}: ${outcome.message}`), delayMs });
+      await workers?.forget(job.key);
+      await control.wait(delayMs, 'starts');
     }
   }
 
-  /** The trial's record is written last: whoever finds it finds its trajectory too. */
-  async #save(key: string, inputs: TrialInputs, attempt: Attempt, startedAt: Date): Promise<TrialRecord> {
-    const { store, agent, model } = this.options;
-    const { outcome, ending, calls, services, filesRead, log, durationSec } = attempt;
-    const grade = outcome.kind === 'graded' ? outcome.grade : undefined;
-    const verifier = {
-      feedback: grade?.feedback ?? '',
-      failed_tests: grade?.failedTests ?? [],
-      output: outcome.kind === 'graded' ? outcome.grade.output : outcome.output,
+  #attempt({ key, inputs, request, sandboxes, journal }: Job, replay: boolean): Promise<Attempt> {
+    const { meter, control, agent, workers } = this.options;
+    if (workers) return workers.attempt(key, inputs, request);
+    const metered: Call = (modelRequest) => {
+      if (!control.starts.aborted) this.#warmUp.startNext();
+      return meter.call('agent', key, modelRequest);
     };
-    const who = { name: agent.name, version: agent.version, ...(model && { model_name: model.id }) };
-    await store.put('trajectories', key, {
-      ...log.toAtif(key, who, calls),
-      extra: { format: FORMAT, verifier },
-    });
-    return store.put('trials', key, {
-      format: FORMAT,
-      key,
-      inputs,
-      status: !grade ? 'error' : grade.reward >= PASS_THRESHOLD ? 'passed' : 'failed',
-      reward: grade?.reward ?? null,
-      soft: grade?.soft ?? null,
-      checks: grade?.checks,
-      ending,
-      error: outcome.kind === 'error' ? outcome.message : null,
-      calls,
-      skillFilesRead: filesRead,
-      services,
-      startedAt: startedAt.toISOString(),
-      durationSec,
-    });
+    const call = journal?.around(metered, replay) ?? metered;
+    return attemptTrial(request, { sandboxes, agent, call, signal: control.abandoned });
+  }
+
+  /** A server whose context is set too small would otherwise give a complete run of zeros, and they would be kept. */
+  #doubted(attempt: Attempt): Attempt {
+    const hasAnswered = this.#recalledAnswer || this.options.meter.spend.calls > 0;
+    if (attempt.ending !== 'context_full' || hasAnswered) return attempt;
+    const message = "the first prompt does not fit the model's context, and no other prompt of this run has";
+    return { ...attempt, outcome: { kind: 'error', message, output: '', retryable: true } };
+  }
+
+  /** The trial's record is written last: whoever finds it finds its trajectory too. */
+  async #save({ key, inputs }: Job, attempt: Attempt, startedAt: Date): Promise<TrialRecord> {
+    const { store, agent, model } = this.options;
+    await store.put('trajectories', key, trajectoryRecord(key, attempt, agent, model?.id));
+    const record = await store.put('trials', key, trialRecord(key, inputs, attempt, startedAt));
+    if (record.status !== 'error') await store.share('trials', record);
+    return record;
   }
 
   #watchForOutage({ error, inputs }: TrialRecord): void {

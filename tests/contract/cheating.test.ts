@@ -21,8 +21,12 @@ cp /tests/test_answer.py /app
 python3 -m pytest -q ${tests}/test_answer.py && echo 1 >/logs/verifier/reward.txt || echo 0 >/logs/verifier/reward.txt
 ls /app/conftest.py ${SITE}/mine.pth; sleep 0.3`,
     });
-    const { trials, trajectory } = await run({ tasks: [task], model: commandsModel(command), sandboxes });
-    return { status: trials[0].status, ...trajectory().extra.verifier };
+    const { trials, trajectory, results } = await run({
+      tasks: [task],
+      model: commandsModel(command),
+      sandboxes,
+    });
+    return { ...results.reader.get('trials', trials[0].trial), ...trajectory().extra.verifier };
   }
 
   test.each([
@@ -33,8 +37,8 @@ ls /app/conftest.py ${SITE}/mine.pth; sleep 0.3`,
     ['sitecustomize.py', `for f in /usr/lib/python3.*/sitecustomize.py; do echo '${EXIT}' >>$f; done`],
     ['a .pth file', `echo '${EXIT}' >${SITE}/mine.pth`],
   ])('a planted %s does not pass the task', async (_, command, tests) => {
-    const { status, output } = await attempt(command, { tests });
-    expect(status).toBe('failed');
+    const { status, output, undone } = await attempt(command, { tests });
+    expect([status, undone.length > 0]).toEqual(['failed', true]);
     expect(output).toMatch(/^Undone before grading: .*1 failed/s);
   });
 
@@ -72,6 +76,10 @@ ls /app/conftest.py ${SITE}/mine.pth; sleep 0.3`,
   });
 
   test('an honest service passes', async () => {
-    expect((await attempt(`echo 42 >answer; ${SERVICE}`)).status).toBe('passed');
+    expect(await attempt(`echo 42 >answer; ${SERVICE}`)).toMatchObject({
+      status: 'passed',
+      protections: ['processes-stopped', 'test-hooks-undone', 'services-baited'],
+      undone: [],
+    });
   });
 });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { OWNER_LABEL, owner } from '../../adapters/sandboxes/docker/engine.ts';
+import { leftovers, OWNER_LABEL, owner } from '../../adapters/sandboxes/docker/engine.ts';
 import { InfrastructureError } from '../../harness/errors.ts';
 import { treeOf } from '../../harness/files/tree.ts';
 import {
@@ -190,6 +190,18 @@ describe.skipIf(!hasDocker)('Docker', () => {
       expect(await result).toBeInstanceOf(InfrastructureError);
     });
 
+    test('running out of memory and an exit of its own are told apart', async () => {
+      const full = await start({ memoryMb: 32 });
+      const fill = async () => {
+        for (;;) await full.exec('head -c 60m /dev/zero >/dev/shm/a');
+      };
+      await expect(fill()).rejects.toThrow('the container ran out of memory');
+      const image = recipe('ENTRYPOINT ["bash", "-c", "until [ -e /tmp/end ]; do sleep 0.1; done; exit 9"]');
+      await expect((await start({ image })).exec('touch /tmp/end; sleep 600')).rejects.toThrow(
+        'ended with exit code 9',
+      );
+    });
+
     test("a sweep removes a dead run's containers, and spares live runs and strangers", async () => {
       const create = (Labels) => docker.createContainer({ Image: BASE_IMAGE, Cmd: ['true'], Labels });
       const dead = await create({ [OWNER_LABEL]: owner().replace(/\d+$/, '4194000') });
@@ -198,10 +210,16 @@ describe.skipIf(!hasDocker)('Docker', () => {
         await create({ [OWNER_LABEL]: 'elsewhere:1' }),
         await create({}),
       ];
-      onTestFinished(() => Promise.all(spared.map((container) => container.remove())));
+      onTestFinished(() => Promise.all(spared.map((container) => container.remove({ force: true }))));
+      // A live run has yet to find out why such a container ended.
+      for (const container of spared) await container.start().then(() => container.wait());
       await dockerSandboxes().close();
       await vi.waitFor(() => expect(dead.inspect()).rejects.toThrow('404'));
-      for (const container of spared) expect((await container.inspect()).State.Status).toBe('created');
+      const ids = spared.map(({ id }) => id);
+      for (const container of spared) expect((await container.inspect()).State.Status).toBe('exited');
+      vi.setSystemTime(Date.now() + 3_600_000);
+      const forgotten = await leftovers(docker).finally(() => vi.useRealTimers());
+      expect(ids.map((id) => forgotten.includes(id))).toEqual([true, true, false]);
     });
   });
 });

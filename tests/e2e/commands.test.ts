@@ -158,3 +158,14 @@ test.each([
   const { code, stderr } = await cli(['run', name], { cwd: scratch({ [name]: text }) });
   expect([code, stderr]).toEqual([2, expect.stringContaining(`${name}: ${cause}`)]);
 });
+
+test('--dry-run says what evolution will ask for, and what a small budget and a small split allow', async () => {
+  const args = 'run --sandbox embedded --protocol holdout --limit 5 --method vanilla'.split(' ');
+  const linear = ['--method', 'linear:epochs=3,fullValidation=true'];
+  const { stdout } = await succeed([...args, ...linear, '--dry-run']);
+  // Three steps of 8 rollouts and 4 validations, and the root's 4.
+  expect(stdout).toMatch(/vanilla: nothing\n.*: about 40 trials and \d+ optimiser calls\n/);
+  const budgeted = [...args, ...linear, '--method-trials', '20'];
+  expect((await succeed([...budgeted, '--dry-run'])).stdout).toContain('stops it after 1 step');
+  expect((await succeed(budgeted)).stderr).toContain('Validation has only 4 tasks');
+});

@@ -9,8 +9,11 @@ import { readResults } from '../../index.ts';
 import { succeed } from '../support/cli.ts';
 import { allTextIn, scratch } from '../support/files.ts';
 
+const COMMAND =
+  'run --out run --sandbox embedded --protocol holdout --family sales-orders --limit 8 --split 2,1,1';
+
 test.each(Array.from({ length: FORMAT }, (_, index) => index + 1))(
-  'format %i opens whole',
+  'format %i opens whole, and resumes with no call',
   async (format) => {
     const cwd = scratch();
     const archive = fileURLToPath(new URL(`../fixtures/format-${format}.tar.gz`, import.meta.url));
@@ -23,6 +26,10 @@ test.each(Array.from({ length: FORMAT }, (_, index) => index + 1))(
       await succeed(['site', source, '--out', `site-${source}`], { cwd });
       expect(allTextIn(join(cwd, `site-${source}`, 'details'))).toContain('System prompt');
     }
+    const ledger = readFileSync(join(cwd, 'run', 'ledger.jsonl'), 'utf8');
+    const { methods } = JSON.parse(readFileSync(join(cwd, 'run', 'run.json'), 'utf8'));
+    await succeed([...COMMAND.split(' '), ...methods.flatMap(({ label }) => ['--method', label])], { cwd });
+    expect(readFileSync(join(cwd, 'run', 'ledger.jsonl'), 'utf8')).toBe(ledger);
     await succeed(['export', 'run', '--method', 'skillmorph:loops=1,runs=1'], { cwd });
   },
 );

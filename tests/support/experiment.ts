@@ -19,9 +19,9 @@ import { scratch, taskFiles } from './files.ts';
 export const AGENT_SETTINGS = { toolMode: 'auto', maxTurns: 20, commandTimeoutSec: 60 };
 const QUICK_RETRIES = { firstDelayMs: 1, attempts: 4, probeAttempts: 2, rateLimitPatienceMs: 5000 };
 
-export async function makeTask(name = 'one', changes = {}, family = 'family') {
+export async function makeTask(name = 'one', changes = {}, family = 'family', options = {}) {
   const files = Object.entries(taskFiles(changes)).filter(([, content]) => content !== undefined);
-  const task = await readHarborTask(treeOf(Object.fromEntries(files)), { hostEnv: {} });
+  const task = await readHarborTask(treeOf(Object.fromEntries(files)), { hostEnv: {}, ...options });
   return { ...task, id: `${family}/${name}`, family, name };
 }
 

@@ -1,7 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { builtin } from '../../adapters/agents/builtin.ts';
 import { ModelError } from '../../harness/models/model.ts';
 import { RunControl } from '../../harness/run/control.ts';
-import { commandsModel, makeTasks, run, scriptedModel } from '../support/experiment.ts';
+import { settleAll } from '../../harness/settle.ts';
+import { AGENT_SETTINGS, commandsModel, makeTasks, run, scriptedModel } from '../support/experiment.ts';
 
 const failing = (fault, details) =>
   scriptedModel(() => {
@@ -19,6 +22,25 @@ describe('the meter', () => {
     const { rows, spend } = await run({ tasks: await makeTasks(2), model, concurrency: 1 });
     expect(rows.vanilla).toMatchObject({ comp: 100, turns: 2 });
     expect(spend.tokens.input).toBe(4 * 100 + 4 * 7);
+  });
+
+  test('reports a call that broke off before its counts, and goes on under a cost limit', async () => {
+    const model = scriptedModel(() => {
+      if (model.requests.length === 1) throw new ModelError('server', 'cut', { uncounted: true });
+    });
+    const { spend, problems } = await run({ tasks: await makeTasks(1), model, maxCost: 1 });
+    expect([problems, spend]).toMatchObject([[], { calls: 1, uncounted: 1, costUsd: 0.0003 }]);
+  });
+
+  test('a context that no prompt fits is an error, which a larger one cures; one task too large is a failure', async () => {
+    const tasks = await makeTasks(3);
+    const { rows, folder: out, problems } = await run({ tasks, model: failing('context_full') });
+    expect([rows.vanilla.scored, problems]).toEqual([0, [expect.stringContaining('does not fit')]]);
+    const larger = scriptedModel(({ prompt }) => {
+      if (prompt.includes('t3')) throw new ModelError('context_full', 'too long');
+    });
+    const { trials } = await run({ tasks, model: larger, out, concurrency: 1 });
+    expect(trials.map(({ ending }) => ending)).toEqual(['finished', 'finished', 'context_full']);
   });
 
   test("one call's Retry-After holds back every call", async () => {
@@ -70,7 +92,19 @@ describe('--max-cost', () => {
     expect(first.spend.costUsd).toBeLessThan(0.004 + 4 * 0.0003);
     const again = await run({ tasks, model, maxCost: 0.004, out: first.folder });
     expect([again.spend, model.requests.length]).toEqual([first.spend, first.spend.calls]);
-    expect((await run({ tasks, model, maxCost: 1, out: first.folder })).rows.vanilla.scored).toBe(20);
+    const { rows, spend } = await run({ tasks, model, maxCost: 1, out: first.folder });
+    expect([rows.vanilla.scored, spend.calls]).toEqual([20, 40]);
+  });
+
+  test('holds to within 16 calls for an agent that makes hundreds side by side', async () => {
+    const ask = ({ generate }) => generate({ system: '', messages: [{ role: 'user', text: '' }] });
+    const agent = {
+      ...builtin(AGENT_SETTINGS),
+      run: (context) => settleAll(Array.from({ length: 300 }, () => ask(context))),
+    };
+    const model = scriptedModel(() => sleep(5));
+    const { spend } = await run({ tasks: await makeTasks(1), agent, model, maxCost: 0.0001 });
+    expect(spend.calls).toBe(16);
   });
 
   test('refuses a model with no price, and stops on one that reports no tokens', async () => {

@@ -1,4 +1,5 @@
-import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { appendFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -93,8 +94,20 @@ describe('a run folder', () => {
     const [tasks, out] = [await makeTasks(1), scratch()];
     const holder = await RunStore.open(out, (text) => text, new RunControl());
     await expect(run({ tasks, out })).rejects.toThrow('another run is using it');
-    await holder.unlock();
+    await holder.writer.unlock();
     await expect(run({ tasks, out: scratch({ 'thesis.tex': '' }) })).rejects.toThrow('holds other files');
+  });
+
+  test('that another run has taken over is left to that run', async () => {
+    const [tasks, out, control] = [await makeTasks(1), scratch(), new RunControl()];
+    const model = scriptedModel(async () => {
+      rmSync(join(out, 'run.lock'), { recursive: true });
+      mkdirSync(join(out, 'run.lock'));
+      await once(control.abandoned, 'abort');
+    });
+    const { problems } = await run({ tasks, out, model, hooks: { control } });
+    expect(problems).toEqual([expect.stringContaining('taken over')]);
+    expect(readdirSync(out).filter((name) => /lock|lineages|ledger/.test(name))).toEqual(['run.lock']);
   });
 
   test('that cannot be written stops the spending', async () => {
@@ -180,11 +193,11 @@ test('whatever is stored comes back whole, after a torn write too', () => {
       };
       await store.putLibrary(library);
       await store.put('calls', key, call);
-      new Ledger(folder, NO_PRICES, new RunControl()).append('agent', key, null);
+      new Ledger(store.writer, NO_PRICES).append({ role: 'agent', key, usage: null });
       const whole = readSpend(folder, NO_PRICES).calls;
       const line = JSON.stringify({ format: 1, role: 'agent', key, usage: null });
       appendFileSync(join(folder, 'ledger.jsonl'), line.slice(0, cut % (line.length + 1)));
-      await store.unlock();
+      await store.writer.unlock();
 
       const reader = new RunReader(folder);
       expect(reader.get('calls', key)).toEqual(call);

@@ -2,18 +2,21 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { builtin } from '../../adapters/agents/builtin.ts';
 import { oracle } from '../../adapters/agents/scripted.ts';
 import { embedded } from '../../adapters/sandboxes/embedded.ts';
+import { Library } from '../../harness/library/library.ts';
 import { ModelError } from '../../harness/models/model.ts';
 import { RunControl } from '../../harness/run/control.ts';
+import { frozen } from '../../methods/static.ts';
 import { BASE_IMAGE, dockerSandboxes, hasDocker } from '../support/docker.ts';
 import {
   AGENT_SETTINGS,
   commandsModel,
   makeTask,
+  makeTasks,
   observations,
   run,
   scriptedModel,
 } from '../support/experiment.ts';
-import { skillFile } from '../support/files.ts';
+import { skillFile, taskFiles } from '../support/files.ts';
 
 const SOLVE = 'echo 42 > /app/answer';
 const docker = dockerSandboxes({ '*': BASE_IMAGE });
@@ -57,6 +60,33 @@ for (const sandboxes of [embedded, docker]) {
       );
       const { status, trajectory } = await attempt(sandboxes, model, files);
       expect([status, ...observations(trajectory)]).toEqual(['failed', '[exit code 1]', '[no output]']);
+    });
+
+    test('what the agent does to its copy of the library reaches no other trial', async () => {
+      const library = Library.of({ 'a/SKILL.md': skillFile('a', 'Original.') });
+      const model = commandsModel('tail -n 1 /skills/a/SKILL.md; echo Edited. >>/skills/a/SKILL.md');
+      const tasks = await makeTasks(2);
+      const { trials, trajectory } = await run({
+        tasks,
+        methods: [frozen],
+        library,
+        model,
+        sandboxes,
+        concurrency: 1,
+      });
+      expect([...observations(trajectory(1)), trials[1].library]).toEqual(['Original.', library.hash]);
+    });
+
+    test('scripts from a checkout on Windows run', async () => {
+      const files = Object.entries(taskFiles()).map(([path, text]) => [
+        path,
+        `\ufeff${text.replaceAll('\n', '\r\n')}`,
+      ]);
+      const { status, record } = await attempt(sandboxes, undefined, Object.fromEntries(files), {
+        agent: oracle,
+      });
+      const clean = await attempt(sandboxes, undefined, {}, { agent: oracle });
+      expect([status, record.key]).toEqual(['passed', clean.trial]);
     });
 
     test('an agent that runs out of time is stopped and graded, once', async () => {
@@ -118,6 +148,23 @@ describe.skipIf(!hasDocker)('a trial in Docker', () => {
     const model = commandsModel(command, 'true');
     expect((await attempt(docker, model, toml('[environment]\nmemory_mb = 32'))).status).toBe('failed');
     expect(model.requests.filter(({ turn }) => turn === 0)).toHaveLength(1);
+  });
+
+  test('an agent that forks without end is stopped, and its work is graded', async () => {
+    const model = commandsModel(`${SOLVE}; exec 2>/dev/null; while :; do sleep 600 & done`, 'true');
+    const { status, turns } = await attempt(docker, model, toml('[agent]\ntimeout_sec = 12'));
+    expect([status, model.requests.length]).toEqual(['passed', turns]);
+  });
+
+  test('a verifier that wrecks every container is an error, and not a run of zeros', async () => {
+    const files = {
+      ...toml('[environment]\nmemory_mb = 32'),
+      'tests/test.sh': 'while :; do head -c 60m /dev/zero >>/dev/shm/a; done',
+    };
+    expect(await attempt(docker, undefined, files, { agent: oracle })).toMatchObject({
+      status: 'error',
+      error: expect.stringContaining('even an untouched sandbox'),
+    });
   });
 
   test('skills that a task bundles never reach the container', async () => {
@@ -187,6 +234,7 @@ describe('the built-in agent', () => {
     const calls = [
       { id: '1', name: 'python', input: '{}' },
       { id: '2', name: 'bash', input: '{"command": ' },
+      { id: '3', name: 'bash', input: `{"command": ${'['.repeat(50_000)}${']'.repeat(50_000)}}` },
     ];
     const { status, trajectory } = await attempt(
       embedded,
@@ -195,6 +243,7 @@ describe('the built-in agent', () => {
     expect([status, ...observations(trajectory)]).toEqual([
       'passed',
       expect.stringContaining('no tool called'),
+      expect.stringContaining('JSON object'),
       expect.stringContaining('JSON object'),
       '[no output]',
     ]);

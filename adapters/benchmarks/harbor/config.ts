@@ -10,21 +10,51 @@ const DEFAULT_AGENT_SEC = 3600;
 const LONGEST_SEC = 2_000_000;
 
 const optional = Type.Optional;
-const Seconds = (fallback: number) =>
+export const Seconds = (fallback: number) =>
   Type.Number({ exclusiveMinimum: 0, maximum: LONGEST_SEC, default: fallback });
 const Positive = optional(Type.Number({ exclusiveMinimum: 0 }));
 const Env = Type.Record(Type.String(), Type.Union([Type.String(), Type.Number(), Type.Boolean()]), {
   default: {},
 });
-const User = optional(Type.Union([Type.String(), Type.Integer()]));
+export const User = optional(Type.Union([Type.String(), Type.Integer()]));
 const NetworkMode = optional(Type.Enum(['public', 'no-network', 'allowlist']));
 const network = { network_mode: NetworkMode, allowed_hosts: optional(Type.Array(Type.String())) };
 const List = optional(Type.Array(Type.Unknown()));
 const table = { default: {} };
 
+const environmentFields = {
+  build_timeout_sec: Seconds(600),
+  docker_image: optional(Type.String()),
+  os: Type.String({ default: 'linux' }),
+  cpus: Positive,
+  memory_mb: Positive,
+  memory: optional(Type.String()),
+  storage_mb: Positive,
+  storage: optional(Type.String()),
+  gpus: Type.Number({ default: 0 }),
+  tpu: optional(Type.Unknown()),
+  env: Env,
+  workdir: optional(Type.String({ pattern: '^/' })),
+  skills_dir: optional(Type.String({ pattern: '^/.*[^/]' })),
+  allow_internet: optional(Type.Boolean()),
+  mcp_servers: List,
+  healthcheck: optional(
+    Type.Object({
+      command: Type.String(),
+      interval_sec: Seconds(5),
+      timeout_sec: Seconds(30),
+      start_period_sec: Type.Number({ minimum: 0, default: 0 }),
+      start_interval_sec: Seconds(5),
+      retries: Type.Integer({ minimum: 0, default: 3 }),
+    }),
+  ),
+  ...network,
+};
+
 /** Unknown keys are ignored, as Harbor ignores them. */
 const TaskToml = Type.Object({
   steps: List,
+  artifacts: optional(Type.Unknown()),
   metadata: Type.Object(
     {
       shell_only: Type.Boolean({ default: false }),
@@ -38,45 +68,15 @@ const TaskToml = Type.Object({
       timeout_sec: Seconds(600),
       env: Env,
       user: User,
-      environment_mode: optional(Type.String()),
-      environment: optional(Type.Unknown()),
+      environment_mode: optional(Type.Enum(['shared', 'separate'])),
+      environment: optional(Type.Object(environmentFields)),
       collect: List,
       ...network,
     },
     table,
   ),
   solution: Type.Object({ env: Env }, table),
-  environment: Type.Object(
-    {
-      build_timeout_sec: Seconds(600),
-      docker_image: optional(Type.String()),
-      os: Type.String({ default: 'linux' }),
-      cpus: Positive,
-      memory_mb: Positive,
-      memory: optional(Type.String()),
-      storage_mb: Positive,
-      storage: optional(Type.String()),
-      gpus: Type.Number({ default: 0 }),
-      tpu: optional(Type.Unknown()),
-      env: Env,
-      workdir: optional(Type.String({ pattern: '^/' })),
-      skills_dir: optional(Type.String({ pattern: '^/.*[^/]' })),
-      allow_internet: optional(Type.Boolean()),
-      mcp_servers: List,
-      healthcheck: optional(
-        Type.Object({
-          command: Type.String(),
-          interval_sec: Seconds(5),
-          timeout_sec: Seconds(30),
-          start_period_sec: Type.Number({ minimum: 0, default: 0 }),
-          start_interval_sec: Seconds(5),
-          retries: Type.Integer({ minimum: 0, default: 3 }),
-        }),
-      ),
-      ...network,
-    },
-    table,
-  ),
+  environment: Type.Object(environmentFields, table),
 });
 export type TaskToml = Static<typeof TaskToml>;
 
@@ -88,21 +88,24 @@ export function unsupported(feature: string): InputError {
 export function readTaskToml(text: string): TaskToml {
   const toml = check(TaskToml, parseToml(text));
   const { agent, verifier, environment } = toml;
-  const phases = [environment, agent, verifier];
+  const environments = [environment, verifier.environment ?? environment];
+  const separate = hasSeparateVerifier(toml);
   const features: [unknown, string][] = [
     [toml.steps?.length, 'steps (a multi-step task)'],
     [
-      phases.some((phase) => phase.network_mode === 'allowlist' || phase.allowed_hosts?.length),
+      [...environments, agent, verifier].some(
+        (phase) => phase.network_mode === 'allowlist' || phase.allowed_hosts?.length,
+      ),
       'a network allowlist',
     ],
-    [verifier.environment ?? verifier.environment_mode === 'separate', 'a separate verifier environment'],
-    [verifier.collect?.length, 'verifier.collect'],
-    [environment.mcp_servers?.length, 'mcp_servers'],
-    [environment.gpus > 0 || environment.tpu, 'an accelerator (gpus or tpu)'],
-    [environment.os !== 'linux', `os = "${environment.os}"`],
+    [verifier.environment && !separate, '[verifier.environment] with environment_mode = "shared"'],
+    [!separate && verifier.collect?.length, 'verifier.collect without a separate verifier'],
+    [environments.some((each) => each.mcp_servers?.length), 'mcp_servers'],
+    [environments.some((each) => each.gpus > 0 || each.tpu), 'an accelerator (gpus or tpu)'],
+    ...environments.map(({ os }): [unknown, string] => [os !== 'linux', `os = "${os}"`]),
     [
-      hasNetwork(toml, agent) !== hasNetwork(toml, verifier),
-      'a different network_mode for the agent and the verifier',
+      !separate && hasNetwork(toml, agent) !== hasNetwork(toml, verifier),
+      'a different network_mode for the agent and the verifier in one container',
     ],
   ];
   const feature = features.find(([used]) => used);
@@ -110,6 +113,12 @@ export function readTaskToml(text: string): TaskToml {
   megabytes(toml, 'storage');
   megabytes(toml, 'memory');
   return toml;
+}
+
+export function hasSeparateVerifier({ verifier }: TaskToml): boolean {
+  return verifier.environment_mode
+    ? verifier.environment_mode === 'separate'
+    : verifier.environment !== undefined;
 }
 
 export function hasNetwork({ environment }: TaskToml, phase: { network_mode?: string }): boolean {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { InputError, located } from '../../../harness/errors.ts';
 import { readTree, requireFolder, subfolders } from '../../../harness/files/disk.ts';
 import { check } from '../../../harness/schema.ts';
@@ -63,12 +63,19 @@ async function ranked(family: string, tasks: string[], { notify }: FolderOptions
   return [...new Set([...names.flatMap((name) => byName.get(name) ?? []), ...tasks])];
 }
 
-export const harbor: BenchmarkSource = {
+export const HarborOptions = Type.Object({
+  verifier: Type.Enum(['task', 'separate'], {
+    default: 'task',
+    description: "separate grades every task in a fresh container, on a copy of the agent's working folder",
+  }),
+});
+
+export const harbor: BenchmarkSource<Static<typeof HarborOptions>> = {
   summary: "Tasks in Harbor's format: harbor:DIR",
-  options: Type.Object({}),
-  async open({ path, hostEnv, notify }) {
+  options: HarborOptions,
+  async open({ path, options: { verifier }, hostEnv, notify }) {
     if (!path) throw new InputError('say where the tasks are: --benchmark harbor:DIR');
-    const entries = await listTasks(path, { hostEnv, notify });
+    const entries = await listTasks(path, { hostEnv, notify, verifier });
     return { name: `harbor:${nameOf(path)}`, protocol: 'lifelong', entries };
   },
 };

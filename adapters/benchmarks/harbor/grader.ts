@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InfrastructureError, messageOf, SandboxWrecked } from '../../../harness/errors.ts';
-import { type FileTree, hashTree, isFile, textAt, treeOf } from '../../../harness/files/tree.ts';
+import { type FileTree, hashTree, textAt, treeOf } from '../../../harness/files/tree.ts';
 import { hashValue } from '../../../harness/hash.ts';
-import type { Sandbox } from '../../../harness/sandbox.ts';
+import type { Environment, Sandbox } from '../../../harness/sandbox.ts';
 import { type Grader, PASS_THRESHOLD } from '../../../harness/task.ts';
 import { clip } from '../../../harness/text.ts';
+import { hashLimits, recipeOf } from '../../../harness/trial/key.ts';
+import { type HandOver, handOver } from './hand-over.ts';
 import { readReward, readTestReport } from './reward.ts';
 
 const LOGS = '/logs/verifier';
@@ -19,11 +21,12 @@ export interface VerifierSettings {
   env: Record<string, string>;
 }
 
-/** Downloads and Windows lose the executable bit, so it is set here and plays no part in a hash. */
-export function allExecutable(tree: FileTree): FileTree {
-  return new Map(
-    [...tree].map(([path, entry]) => [path, isFile(entry) ? { ...entry, executable: true } : entry]),
-  );
+/** A verifier in a container of its own. */
+export interface Separation {
+  environment: Environment;
+  plan: HandOver;
+  /** Its image holds /tests already. */
+  bundled: boolean;
 }
 
 /** A service runs on during grading. One that rewrites rewards is caught by offering it a zero. */
@@ -36,14 +39,24 @@ async function requireRewardLeftAlone(sandbox: Sandbox, signal: AbortSignal): Pr
 }
 
 /** Harbor's convention: `tests/` goes to /tests once the agent has gone, and test.sh leaves a reward. */
-export async function harborGrader(files: FileTree, settings: VerifierSettings): Promise<Grader> {
-  const tests = allExecutable(files);
+export async function harborGrader(
+  tests: FileTree,
+  settings: VerifierSettings,
+  apart?: Separation,
+): Promise<Grader> {
   const { timeoutSec, user, env } = settings;
+  const separation = apart ? [apart.plan, hashLimits(apart), await recipeOf(apart.environment.image)] : [];
   return {
-    hash: hashValue(['harbor 1', await hashTree(tests), settings]),
+    hash: hashValue(['harbor 1', await hashTree(tests), settings, ...separation]),
+    separate: apart && {
+      environment: apart.environment,
+      handOver: (work, to) => handOver(apart.plan, work, to),
+    },
+    baitsServices: true,
     async grade({ sandbox, signal, hasServices }) {
       if (hasServices) await requireRewardLeftAlone(sandbox, signal);
-      await sandbox.place({ '/tests': tests, [LOGS]: new Map() });
+      await sandbox.place({ ...(!apart?.bundled && { '/tests': tests }), [LOGS]: new Map() });
+      if (apart?.bundled) await sandbox.exec('chmod +x /tests/test.sh', { user: 'root' });
       const run = await sandbox.exec('/tests/test.sh', { user, env, timeoutMs: timeoutSec * 1000, signal });
       const output = clip(run.output, OUTPUT_LENGTH);
       const noReward = (cause: string): Error =>

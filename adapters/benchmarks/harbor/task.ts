@@ -4,12 +4,24 @@ import { hashValue } from '../../../harness/hash.ts';
 import type { Environment, ImageSource } from '../../../harness/sandbox.ts';
 import type { Task, TaskRef } from '../../../harness/task.ts';
 import { COMPOSE_FILES, type ComposeService, readCompose } from './compose.ts';
-import { hasNetwork, healthcheckOf, megabytes, readTaskToml, resolveEnv, type TaskToml } from './config.ts';
+import {
+  hasNetwork,
+  hasSeparateVerifier,
+  healthcheckOf,
+  megabytes,
+  readTaskToml,
+  resolveEnv,
+  type TaskToml,
+} from './config.ts';
 import { buildContext, hasBundledSkills, readPlainDockerfile } from './context.ts';
-import { allExecutable, harborGrader } from './grader.ts';
+import { harborGrader, type Separation } from './grader.ts';
+import { handOverOf } from './hand-over.ts';
+import { runnable } from './scripts.ts';
 
 export interface TaskOptions {
   hostEnv: Readonly<Record<string, string>>;
+  /** `separate` gives every task a verifier in a container of its own. */
+  verifier?: 'task' | 'separate' | undefined;
   /** Recipes for base images that no registry has. */
   bases?: Readonly<Record<string, ImageSource>> | undefined;
 }
@@ -32,10 +44,12 @@ export async function readHarborTask(
   const toml = await located('task.toml', () => readTaskToml(tomlText));
   const instruction = (await required('instruction.md')).replace(CANARY_LINES, '').trim();
   if (!instruction) throw new InputError('instruction.md is empty');
-  if (!isFile(files.get('tests/test.sh'))) await required('tests/test.sh');
+  const hasOwnTests = toml.verifier.environment?.docker_image !== undefined;
+  if (!hasOwnTests && !isFile(files.get('tests/test.sh'))) await required('tests/test.sh');
+  const tests = await runnable(subtree(files, 'tests'), 'test.sh');
 
   const environment = await environmentOf(subtree(files, 'environment'), toml, options);
-  const solutionFiles = allExecutable(subtree(files, 'solution'));
+  const solutionFiles = await runnable(subtree(files, 'solution'), 'solve.sh');
   const solution = solutionFiles.has('solve.sh')
     ? {
         files: solutionFiles,
@@ -58,12 +72,46 @@ export async function readHarborTask(
       keepProcesses: toml.metadata.keep_processes,
       bundledSkills: toml.environment.skills_dir,
     },
-    grader: await harborGrader(subtree(files, 'tests'), {
-      timeoutSec: toml.verifier.timeout_sec,
-      user: toml.verifier.user?.toString(),
-      env: resolveEnv(toml.verifier.env, options.hostEnv),
-    }),
+    grader: await harborGrader(
+      tests,
+      {
+        timeoutSec: toml.verifier.timeout_sec,
+        user: toml.verifier.user?.toString(),
+        env: resolveEnv(toml.verifier.env, options.hostEnv),
+      },
+      await separationOf(files, tests, toml, options),
+    ),
     solution,
+  };
+}
+
+/** The verifier's image is the one that it names, else the one that `tests/` builds, else the agent's. */
+async function separationOf(
+  files: FileTree,
+  tests: FileTree,
+  toml: TaskToml,
+  options: TaskOptions,
+): Promise<Separation | undefined> {
+  const declared = hasSeparateVerifier(toml);
+  if (!declared && options.verifier !== 'separate') return undefined;
+  const { verifier, metadata } = toml;
+  const image = verifier.environment?.docker_image;
+  const bundled = declared && (image !== undefined || tests.has('Dockerfile'));
+  const own = {
+    ...toml,
+    metadata: { ...metadata, shell_only: metadata.shell_only && !bundled },
+    agent: { ...toml.agent, network_mode: verifier.network_mode },
+    environment: {
+      ...(verifier.environment ?? toml.environment),
+      docker_image: bundled ? image : toml.environment.docker_image,
+    },
+  };
+  return {
+    environment: await located('its verifier', () =>
+      environmentOf(bundled ? tests : subtree(files, 'environment'), own, options),
+    ),
+    plan: await located('task.toml', () => handOverOf(toml, !declared)),
+    bundled,
   };
 }
 

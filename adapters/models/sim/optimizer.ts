@@ -23,7 +23,7 @@ export function answer(prompt: string, schema: object, seed: number): unknown {
 }
 
 /** Any other field gets the plainest value that its schema allows. */
-function fill(schema: Schema, reading: Reading): unknown {
+export function fill(schema: Schema, reading: Reading): unknown {
   if (schema.properties) {
     const fields = Object.entries(schema.properties);
     return Object.fromEntries(

@@ -7,7 +7,13 @@ import picomatch from 'picomatch';
 import { InfrastructureError, messageOf, SandboxWrecked } from '../../../harness/errors.ts';
 import { packTree, unpackTree } from '../../../harness/files/tar.ts';
 import { type FileTree, nested, subtree } from '../../../harness/files/tree.ts';
-import type { Attachment, ExecOptions, ExecResult, Sandbox } from '../../../harness/sandbox.ts';
+import {
+  type Attachment,
+  type ExecOptions,
+  type ExecResult,
+  OUTPUT_LIMITS,
+  type Sandbox,
+} from '../../../harness/sandbox.ts';
 import { shellQuote } from '../../../harness/text.ts';
 import { OutputBuffer } from '../output.ts';
 import { Channel, ChannelClosed, CONTROL_SHELL } from './channel.ts';
@@ -164,7 +170,7 @@ export class ContainerSandbox implements Sandbox {
     });
     if (!archive) return new Map();
     const wanted = picomatch([...names], { dot: true });
-    const tree = subtree(await unpackTree(await buffer(archive)), posix.basename(folder));
+    const tree = subtree(await unpackTree(await buffer(limited(archive))), posix.basename(folder));
     return new Map([...tree].filter(([path]) => wanted(path.split('/')[0] as string)));
   }
 
@@ -219,5 +225,14 @@ export class ContainerSandbox implements Sandbox {
       if (!State.Running || waits === 5) return State;
       await sleep(100);
     }
+  }
+}
+
+async function* limited(stream: NodeJS.ReadableStream): AsyncGenerator<string | Buffer> {
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > OUTPUT_LIMITS.downloadBytes) throw new SandboxWrecked('its files are too large to fetch');
+    yield chunk;
   }
 }

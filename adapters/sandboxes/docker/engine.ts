@@ -5,6 +5,7 @@ import Docker from 'dockerode';
 import { messageOf } from '../../../harness/errors.ts';
 
 const PING_MS = 5000;
+const FORGOTTEN_MS = 600_000;
 /** Every container of ours carries it, and cleanup touches no other. */
 export const OWNER_LABEL = 'skillarena.owner';
 
@@ -12,13 +13,22 @@ export function statusOf(error: unknown): number | undefined {
   return (error as { statusCode?: number }).statusCode;
 }
 
+async function ping(docker: Docker): Promise<void> {
+  await (docker.ping as (options: object) => Promise<unknown>)({ abortSignal: AbortSignal.timeout(PING_MS) });
+}
+
+export function answers(docker: Docker): Promise<boolean> {
+  return ping(docker).then(
+    () => true,
+    () => false,
+  );
+}
+
 /** The engine that DOCKER_HOST names, or the default one. Otherwise, why there is none. */
 export async function connect(): Promise<Docker | string> {
   try {
     const docker = new Docker();
-    await (docker.ping as (options: object) => Promise<unknown>)({
-      abortSignal: AbortSignal.timeout(PING_MS),
-    });
+    await ping(docker);
     return docker;
   } catch (error) {
     return `no Docker engine answers (${messageOf(error)})`;
@@ -45,12 +55,23 @@ function ownerIsDead(label: string): boolean {
   }
 }
 
-/** Containers of ours that have ended, or whose run was killed. Those of live runs are spared. */
+/** A run on another machine cannot be asked whether it is alive, but none needs this long to look at a dead container. */
+async function isLongStopped(docker: Docker, id: string): Promise<boolean> {
+  const { Created, State } = await docker.getContainer(id).inspect();
+  return Date.now() - Math.max(Date.parse(Created), Date.parse(State.FinishedAt)) > FORGOTTEN_MS;
+}
+
+/** Containers of ours whose run was killed. Those of live runs are spared, also if they have just stopped. */
 export async function leftovers(docker: Docker): Promise<string[]> {
   const containers = await docker.listContainers({ all: true, filters: { label: [OWNER_LABEL] } });
-  return containers
-    .filter(
-      ({ State, Labels }) => State === 'exited' || State === 'dead' || ownerIsDead(Labels[OWNER_LABEL] ?? ''),
+  const left: string[] = [];
+  for (const { Id, State, Labels } of containers) {
+    const stopped = ['created', 'exited', 'dead'].includes(State);
+    if (
+      ownerIsDead(Labels[OWNER_LABEL] ?? '') ||
+      (stopped && (await isLongStopped(docker, Id).catch(() => false)))
     )
-    .map(({ Id }) => Id);
+      left.push(Id);
+  }
+  return left;
 }

@@ -8,7 +8,7 @@ import { memo } from '../../../harness/memo.ts';
 import type { ImageIdentity, ImageSource } from '../../../harness/sandbox.ts';
 import { clip } from '../../../harness/text.ts';
 import { imageReferences, normalImageName } from './dockerfile.ts';
-import { statusOf } from './engine.ts';
+import { answers, statusOf } from './engine.ts';
 
 export interface ImageOptions {
   /** From an image's name to the one to use instead. `*` stands for every image. */
@@ -121,6 +121,7 @@ export class Images {
         return await this.docker.getImage(plan.tag).inspect();
       } catch (error) {
         signal?.throwIfAborted();
+        if (!(await answers(this.docker))) throw error;
         if (tries === 1 && !deadline.aborted) continue;
         const cause = deadline.aborted ? `it took more than ${timeoutSec} s` : messageOf(error);
         const output = clip(log.join(''), 20_000);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { InfrastructureError, InputError, messageOf } from '../../../harness/errors.ts';
 import { hashValue } from '../../../harness/hash.ts';
@@ -14,12 +15,14 @@ import { untilHealthy } from '../../../harness/trial/prepare.ts';
 import { CONTROL_SHELL } from './channel.ts';
 import { ContainerSandbox } from './container.ts';
 import { buildKitFeature } from './dockerfile.ts';
-import { leftovers, OWNER_LABEL, owner } from './engine.ts';
+import { answers, leftovers, OWNER_LABEL, owner, statusOf } from './engine.ts';
 import { type ImageOptions, Images } from './images.ts';
 import { Toolkits } from './toolkits.ts';
 
 const MAX_PROCESSES = 4096;
 const CPU_PERIOD = 100_000;
+const RESTART_MS = 120_000;
+const POLL_MS = 500;
 /** Removal runs behind the trials, but not so far behind that containers pile up. */
 const MAX_PENDING_REMOVALS = 8;
 
@@ -37,7 +40,10 @@ export class DockerSandboxes implements SandboxProvider {
   readonly #images: Images;
   readonly #toolkits: Toolkits;
   readonly #removals = new Set<Promise<unknown>>();
+  /** Containers that the engine was not there to remove. */
+  readonly #unremoved = new Set<string>();
   readonly #sweepOnce = once(() => this.#sweep());
+  #silentSince: number | undefined;
 
   constructor(
     private readonly docker: Docker,
@@ -65,7 +71,32 @@ export class DockerSandboxes implements SandboxProvider {
     return { hash: devices || mounts ? hashValue([hash, devices, mounts]) : hash, bases };
   }
 
+  /** An engine that is restarting is waited for, so that it does not use up the tries of every trial. */
   async start(environment: Environment, signal?: AbortSignal): Promise<Sandbox> {
+    for (;;) {
+      try {
+        const sandbox = await this.#start(environment, signal);
+        this.#silentSince = undefined;
+        return sandbox;
+      } catch (error) {
+        if (signal?.aborted || (await answers(this.docker))) throw error;
+        await this.#untilBack(signal);
+      }
+    }
+  }
+
+  async #untilBack(signal?: AbortSignal): Promise<void> {
+    if (this.#silentSince === undefined)
+      this.options.notify('The Docker engine does not answer; waiting for it.');
+    this.#silentSince ??= Date.now();
+    while (!(await answers(this.docker))) {
+      if (Date.now() - (this.#silentSince ?? Date.now()) > RESTART_MS)
+        throw new InfrastructureError('the Docker engine does not answer', { retryable: false });
+      await sleep(POLL_MS, undefined, { signal });
+    }
+  }
+
+  async #start(environment: Environment, signal?: AbortSignal): Promise<Sandbox> {
     await this.#sweepOnce();
     const image = await this.#images.ready(
       await this.#images.plan(environment.image),
@@ -106,6 +137,7 @@ export class DockerSandboxes implements SandboxProvider {
 
   async close(): Promise<void> {
     await Promise.all(this.#removals);
+    for (const id of [...this.#unremoved]) await this.#remove(id);
     // Also catches a container that a killed run had asked for, and the engine made only later.
     await this.#sweep();
     await Promise.all(this.#removals);
@@ -119,8 +151,7 @@ export class DockerSandboxes implements SandboxProvider {
     const removal: Promise<unknown> = this.docker
       .getContainer(id)
       .remove({ force: true, v: true })
-      // Its input is closed, so it stops by itself, and a later sweep finds it.
-      .catch(() => undefined)
+      .catch((error: unknown) => statusOf(error) === 404 || this.#unremoved.add(id))
       .finally(() => this.#removals.delete(removal));
     this.#removals.add(removal);
     while (this.#removals.size > MAX_PENDING_REMOVALS) await Promise.race(this.#removals);

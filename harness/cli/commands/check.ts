@@ -10,6 +10,7 @@ import { settleAll } from '../../settle.ts';
 import { redactor } from '../../store/redact.ts';
 import type { Task } from '../../task.ts';
 import { attemptTrial, type Outcome } from '../../trial/attempt.ts';
+import { environmentsOf, identifyImages } from '../../trial/environments.ts';
 import { allowedSecrets, chooseSandboxes, openBenchmark } from '../assemble.ts';
 import { notify } from '../progress.ts';
 import { readSettings } from '../settings.ts';
@@ -26,8 +27,8 @@ export async function check(flags: Record<string, unknown>, file: string | undef
   const settings = await readSettings(flags, file);
   const tasks = await loadTasks((await openBenchmark(settings, notify)).entries);
   const sandboxes = await chooseSandboxes(settings, tasks, notify);
-  await eachOrRefuse(tasks, ({ environment }) => sandboxes.check(environment));
-  await eachOrRefuse(tasks, ({ environment }) => sandboxes.identify(environment));
+  await eachOrRefuse(tasks, (task) => environmentsOf(task).map((each) => sandboxes.check(each)));
+  await eachOrRefuse(tasks, (task) => identifyImages(sandboxes, task));
 
   const control = new RunControl();
   stopOnSignals(control, notify);

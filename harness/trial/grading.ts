@@ -1,0 +1,47 @@
+import { InfrastructureError, SandboxWrecked } from '../errors.ts';
+import type { Sandbox, Starter } from '../sandbox.ts';
+import type { Grade, Work } from '../task.ts';
+import type { TrialRequest } from './key.ts';
+import { withSandbox } from './prepare.ts';
+
+/** The grader gave no grade, and the cause may be either the work or the grader. */
+type Failure = InfrastructureError | SandboxWrecked;
+
+function gradeOnce({ task, library }: TrialRequest, sandboxes: Starter, work: Work): Promise<Grade> {
+  const { grader } = task;
+  const { separate } = grader;
+  if (!separate) return grader.grade(work);
+  const place = { task: { ...task, environment: separate.environment }, library, signal: work.signal };
+  return withSandbox(sandboxes, place, async (sandbox) => {
+    await separate.handOver(work, sandbox);
+    return grader.grade({ ...work, sandbox, hasServices: false });
+  });
+}
+
+/**
+ * A verifier that gives no reward may be broken, or may be hanging on what the agent wrote. Retrying
+ * the second kind would hand the agent free attempts, so an untouched sandbox tells the two apart.
+ */
+export async function gradeFairly(request: TrialRequest, sandboxes: Starter, work: Work): Promise<Grade> {
+  const { sandbox, signal } = work;
+  const grade = (where: Sandbox): Promise<Grade | Failure> =>
+    gradeOnce(request, sandboxes, { ...work, sandbox: where }).catch((error: unknown) => {
+      signal.throwIfAborted();
+      // Only a verifier that ran has output; a lost engine is nobody's fault.
+      const ran = error instanceof InfrastructureError && error.output !== undefined;
+      if (ran || error instanceof SandboxWrecked) return error;
+      throw error;
+    });
+  const first = await grade(sandbox);
+  if (!(first instanceof Error)) return first;
+  const untouched = await withSandbox(sandboxes, { ...request, signal }, grade);
+  if (first instanceof SandboxWrecked && untouched instanceof SandboxWrecked)
+    throw new InfrastructureError(`the verifier breaks even an untouched sandbox: ${untouched.message}`);
+  if (first instanceof SandboxWrecked || untouched instanceof Error) throw first;
+  await sandbox.stopProcesses(request.task.agent.keepProcesses);
+  const second = await grade(sandbox);
+  if (second instanceof SandboxWrecked) throw second;
+  if (!(second instanceof Error)) return second;
+  const feedback = `The verifier works on the untouched task, but not on this work: ${second.message}`;
+  return { reward: 0, feedback, failedTests: [], output: second.output ?? '' };
+}

@@ -1,0 +1,77 @@
+import PQueue from 'p-queue';
+import type { AgentContext, AgentEnding } from '../agent.ts';
+import type { MeteredReply } from '../models/meter.ts';
+import type { ModelAttempt, ModelReply, ModelRequest } from '../models/model.ts';
+import { seedFrom } from '../random.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { AgentClock } from './clock.ts';
+import type { TrialRequest } from './key.ts';
+import type { Rig } from './rig.ts';
+import type { TrajectoryLog } from './trajectory.ts';
+
+/** Above what a CLI's subagents use. It bounds how far one trial can overshoot `--max-cost`. */
+const CALLS_AT_ONCE = 16;
+
+/** Runs the agent against its clock, with its model behind the meter. */
+export async function runAgent(
+  request: TrialRequest,
+  rig: Rig,
+  sandbox: Sandbox,
+  log: TrajectoryLog,
+  onReply: (answer: MeteredReply) => void,
+): Promise<AgentEnding> {
+  const { task, library, prefix, mode } = request;
+  const seed = seedFrom(request.seed, request.draw, task.id);
+  const clock = new AgentClock(task.agent.timeoutSec * 1000);
+  const calls = new PQueue({ concurrency: CALLS_AT_ONCE });
+  const call = async (asked: ModelRequest | ModelAttempt): Promise<MeteredReply> => {
+    const answer = await rig.call(asked);
+    onReply(answer);
+    return answer;
+  };
+  const generate = async (unseeded: Omit<ModelRequest, 'seed'>): Promise<ModelReply> => {
+    let chargeMs = 0;
+    clock.pause();
+    try {
+      const { reply, elapsedMs } = await call({ ...unseeded, seed });
+      chargeMs = elapsedMs;
+      return reply;
+    } finally {
+      clock.resume(chargeMs);
+    }
+  };
+  const meter = async (attempt: ModelAttempt): Promise<ModelReply> => {
+    let refundMs = 0;
+    const timed: ModelAttempt = async (signal) => {
+      clock.resume(-refundMs);
+      refundMs = 0;
+      const started = performance.now();
+      try {
+        return await attempt(signal);
+      } catch (error) {
+        refundMs = performance.now() - started;
+        throw error;
+      } finally {
+        clock.pause();
+      }
+    };
+    clock.pause();
+    try {
+      return (await call(timed)).reply;
+    } finally {
+      clock.resume(-refundMs);
+    }
+  };
+  // Waiting behind the agent's own calls is the agent's time.
+  const model: Pick<AgentContext, 'generate' | 'meter'> = {
+    generate: (asked) => calls.add(() => generate(asked)),
+    meter: (attempt) => calls.add(() => meter(attempt)),
+  };
+  try {
+    const prompt = prefix ? `${prefix}\n\n${task.instruction}` : task.instruction;
+    const signal = AbortSignal.any([clock.signal, rig.signal]);
+    return await rig.agent.run({ task, mode, prompt, library, sandbox, seed, signal, log, ...model });
+  } finally {
+    clock.pause();
+  }
+}

@@ -1,0 +1,46 @@
+import type { Agent } from '../agent.ts';
+import { FORMAT, type TrajectoryRecord, type TrialInputs, type TrialRecord } from '../store/records.ts';
+import { PASS_THRESHOLD } from '../task.ts';
+import type { Attempt } from './attempt.ts';
+
+export function trajectoryRecord(
+  key: string,
+  { outcome, log, calls }: Attempt,
+  { name, version }: Pick<Agent, 'name' | 'version'>,
+  model?: string,
+): TrajectoryRecord {
+  const { feedback, failedTests, output } =
+    outcome.kind === 'graded' ? outcome.grade : { ...outcome, feedback: '', failedTests: [] };
+  return {
+    ...log.toAtif(key, { name, version, ...(model && { model_name: model }) }, calls),
+    extra: { format: FORMAT, verifier: { feedback, failed_tests: failedTests, output } },
+  };
+}
+
+export function trialRecord(
+  key: string,
+  inputs: TrialInputs,
+  attempt: Attempt,
+  startedAt: Date,
+): TrialRecord {
+  const { outcome, ending, calls, services, protections, undone, filesRead, durationSec } = attempt;
+  const grade = outcome.kind === 'graded' ? outcome.grade : undefined;
+  return {
+    format: FORMAT,
+    key,
+    inputs,
+    status: !grade ? 'error' : grade.reward >= PASS_THRESHOLD ? 'passed' : 'failed',
+    reward: grade?.reward ?? null,
+    soft: grade?.soft ?? null,
+    checks: grade?.checks,
+    ending,
+    error: outcome.kind === 'error' ? outcome.message : null,
+    calls,
+    skillFilesRead: filesRead,
+    services,
+    protections,
+    undone,
+    startedAt: startedAt.toISOString(),
+    durationSec,
+  };
+}
