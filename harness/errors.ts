@@ -39,12 +39,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Runs `read`, and puts `place` in front of whatever it complains of. */
+/** Runs `read`, and puts `place` in front of whatever it complains of, on one line. */
 export async function located<T>(place: string, read: () => T | Promise<T>): Promise<T> {
   try {
     return await read();
   } catch (error) {
-    throw new InputError(`${place}: ${messageOf(error)}`, { cause: error });
+    throw new InputError(`${place}: ${messageOf(error).replace(/\s*\n\s*/g, ' ')}`, { cause: error });
   }
 }
 

@@ -85,9 +85,11 @@ class EmbeddedSandbox implements Sandbox {
       const absolute = posix.join(folder, path);
       const { isSymbolicLink, isDirectory, mode } = await this.#fs.lstat(absolute);
       if (isSymbolicLink) tree.set(path, { kind: 'link', target: await this.#fs.readlink(absolute) });
-      else if (isDirectory)
-        for (const name of await this.#fs.readdir(absolute)) await visit(`${path}/${name}`);
-      else {
+      else if (isDirectory) {
+        const inside = await this.#fs.readdir(absolute);
+        if (inside.length === 0) tree.set(path, { kind: 'folder' });
+        for (const name of inside) await visit(`${path}/${name}`);
+      } else {
         tree.set(path, {
           kind: 'bytes',
           bytes: await this.#fs.readFileBuffer(absolute),

@@ -32,7 +32,7 @@ export function packTree(tree: FileTree): Readable {
   return Readable.from(pack, { objectMode: false });
 }
 
-/** Files and links only, and none whose path leaves the archive's folder. */
+/** Files, links and empty folders only, and none whose path leaves the archive's folder. */
 export async function unpackTree(archive: Buffer): Promise<FileTree> {
   const tree = new Map<string, TreeEntry>();
   const extract = tar.extract();
@@ -40,8 +40,10 @@ export async function unpackTree(archive: Buffer): Promise<FileTree> {
   for await (const entry of extract) {
     const { name, type, linkname, mode = 0 } = entry.header;
     const bytes = await buffer(entry);
-    const path = posix.normalize(name);
+    const path = posix.normalize(name).replace(/(?<=.)\/$/, '');
     if (/^(\/|\.\.(\/|$))/.test(path)) continue;
+    if (tree.get(posix.dirname(path))?.kind === 'folder') tree.delete(posix.dirname(path));
+    if (type === 'directory') tree.set(path, { kind: 'folder' });
     const hardLinked = type === 'link' ? tree.get(posix.normalize(linkname ?? '')) : undefined;
     if (hardLinked) tree.set(path, hardLinked);
     if (type === 'symlink') tree.set(path, { kind: 'link', target: linkname ?? '' });

@@ -190,6 +190,27 @@ describe.skipIf(!hasDocker)('Docker', () => {
       expect(await result).toBeInstanceOf(InfrastructureError);
     });
 
+    test('one that falls silent is blamed on the agent only if the cause is inside', async () => {
+      await provider.close();
+      const paused = await start();
+      await (await newest()).pause();
+      const [swamped, suspended] = [await start({ cpus: 0.5 }), await start()];
+      await swamped.exec('for _ in {1..2100}; do sleep 600 & done');
+      const errors = await Promise.all(
+        [
+          paused.exec('true', { timeoutMs: 1 }),
+          ...[swamped, suspended].map((each) =>
+            each.exec('kill -STOP -1', { user: 'nobody', timeoutMs: 2000 }),
+          ),
+        ].map((result) => result.catch(String)),
+      );
+      expect(errors).toEqual([
+        'InfrastructureError: the container stopped answering',
+        expect.stringMatching(/^SandboxWrecked: .* swamped/),
+        expect.stringMatching(/^SandboxWrecked: .* suspended/),
+      ]);
+    });
+
     test('running out of memory and an exit of its own are told apart', async () => {
       const full = await start({ memoryMb: 32 });
       const fill = async () => {

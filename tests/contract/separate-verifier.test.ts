@@ -17,16 +17,19 @@ async function attempt(command, files, options, sandboxes = docker) {
   return results.reader.get('trials', trials[0].trial);
 }
 
-test('the verifier gets the artifacts and nothing else', async () => {
-  const files = {
-    'task.toml': `artifacts = ["/app/answer", "/absent"]\n${SEPARATE}[metadata]\nshell_only = true`,
-    'tests/test.sh': rewardIf(
-      '[ "$(cat /app/answer /logs/artifacts/a)" = "$(printf "42\\na")" -a ! -e /app/other ]',
-    ),
-  };
-  const command = `${SOLVE}; echo a >/logs/artifacts/a; touch /app/other`;
-  expect((await attempt(command, files, {}, embedded)).status).toBe('passed');
-});
+test.for([embedded, ...(hasDocker ? [docker] : [])])(
+  'in $kind, the verifier gets the artifacts and nothing else',
+  async (sandboxes) => {
+    const files = {
+      'task.toml': `artifacts = ["/app/answer", "/app/out", "/absent"]\n${SEPARATE}[metadata]\nshell_only = true`,
+      'tests/test.sh': rewardIf(
+        '[ "$(cat answer)" = 42 -a -e /logs/artifacts/a -a -d out/empty -a ! -e other ]',
+      ),
+    };
+    const command = `${SOLVE}; mkdir -p out/empty; touch /logs/artifacts/a other`;
+    expect((await attempt(command, files, {}, sandboxes)).status).toBe('passed');
+  },
+);
 
 describe.skipIf(!hasDocker)('in Docker', () => {
   test("verifier=separate stops a root agent that replaces the verifier's tools", async () => {

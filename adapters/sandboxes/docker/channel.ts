@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type Docker from 'dockerode';
-import { InfrastructureError, SandboxWrecked } from '../../../harness/errors.ts';
+import { SandboxWrecked } from '../../../harness/errors.ts';
 import { type ExecOptions, type ExecResult, OUTPUT_LIMITS } from '../../../harness/sandbox.ts';
 import { onDeadline } from '../deadline.ts';
 import { OutputBuffer } from '../output.ts';
@@ -46,6 +46,7 @@ export class Channel {
   constructor(
     private readonly socket: Duplex,
     docker: Docker,
+    private readonly whySilent: () => Promise<Error>,
   ) {
     docker.modem.demuxStream(socket, this.#scanner('commands'), this.#scanner('control'));
     for (const event of ['end', 'close', 'error']) socket.on(event, () => this.close());
@@ -152,9 +153,11 @@ export class Channel {
   }
 
   #giveUpAfter(milliseconds: number): NodeJS.Timeout {
-    return setTimeout(
-      () => this.close(new InfrastructureError('the container stopped answering')),
-      milliseconds,
-    );
+    const request = this.#request;
+    return setTimeout(async () => {
+      const reason = await this.whySilent();
+      // The answer may have come meanwhile.
+      if (this.#request === request) this.close(reason);
+    }, milliseconds);
   }
 }

@@ -1,10 +1,9 @@
 import { posix } from 'node:path';
 import { Duplex, PassThrough } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import picomatch from 'picomatch';
-import { InfrastructureError, messageOf, SandboxWrecked } from '../../../harness/errors.ts';
+import { InfrastructureError, SandboxWrecked } from '../../../harness/errors.ts';
 import { packTree, unpackTree } from '../../../harness/files/tar.ts';
 import { type FileTree, nested, subtree } from '../../../harness/files/tree.ts';
 import {
@@ -17,12 +16,11 @@ import {
 import { shellQuote } from '../../../harness/text.ts';
 import { OutputBuffer } from '../output.ts';
 import { Channel, ChannelClosed, CONTROL_SHELL } from './channel.ts';
+import { stateOf, whyClosed, whySilent } from './diagnosis.ts';
 import { statusOf } from './engine.ts';
 import { killAllBut, LIST_PROCESSES, LIST_SOCKETS, readSurvey, servicesIn } from './processes.ts';
 
 const ROOT = '0';
-/** Its input was closed, or it was signalled, or the engine restarted under it. */
-const STOPPED_FROM_OUTSIDE = [0, 137, 143, 255];
 
 interface Shell {
   channel: Channel;
@@ -56,7 +54,7 @@ export class ContainerSandbox implements Sandbox {
     } else {
       const streams = { stream: true, hijack: true, stdin: true, stdout: true, stderr: true };
       const socket = (await this.container.attach(streams)) as Duplex;
-      const channel = new Channel(socket, this.docker);
+      const channel = this.#channelOn(socket);
       await this.container.start().catch((error: unknown) => {
         channel.close();
         throw error;
@@ -80,7 +78,7 @@ export class ContainerSandbox implements Sandbox {
         result = await channel.run(script, options);
         await channel.control('true');
       } catch (error) {
-        if (!(error instanceof ChannelClosed) || !(await this.#state()).Running) throw error;
+        if (!(error instanceof ChannelClosed) || !(await stateOf(this.container)).Running) throw error;
       }
       return result;
     });
@@ -186,9 +184,9 @@ export class ContainerSandbox implements Sandbox {
     const user = /^((root|0)(:(root|0))?)?$/.test(name) ? ROOT : name;
     const shell = this.#shells.get(user);
     if (shell?.channel.isOpen) return shell;
-    const channel = new Channel(await this.#spawn(CONTROL_SHELL, user), this.docker);
+    const channel = this.#channelOn(await this.#spawn(CONTROL_SHELL, user));
     return this.#greet(user, channel).catch(async (error: unknown) => {
-      if (!(error instanceof ChannelClosed) || !(await this.#state()).Running) throw error;
+      if (!(error instanceof ChannelClosed) || !(await stateOf(this.container)).Running) throw error;
       throw new SandboxWrecked(`bash cannot be started in the container as user ${user}`);
     });
   }
@@ -206,25 +204,12 @@ export class ContainerSandbox implements Sandbox {
       return await work();
     } catch (error) {
       if (!(error instanceof ChannelClosed) && statusOf(error) !== 409) throw error;
-      const { Running, OOMKilled, ExitCode } = await this.#state();
-      if (Running) throw new InfrastructureError('the connection to the container was lost');
-      if (OOMKilled) throw new SandboxWrecked('the container ran out of memory');
-      if (STOPPED_FROM_OUTSIDE.includes(ExitCode)) {
-        throw new InfrastructureError(`the container was stopped from outside, with exit code ${ExitCode}`);
-      }
-      throw new SandboxWrecked(`the container ended with exit code ${ExitCode}`);
+      throw await whyClosed(this.container);
     }
   }
 
-  /** The engine hears of a container's end a moment after its streams close. */
-  async #state(): Promise<Docker.ContainerInspectInfo['State']> {
-    for (let waits = 0; ; waits++) {
-      const { State } = await this.container.inspect().catch((error: unknown) => {
-        throw new InfrastructureError(`the container was lost: ${messageOf(error)}`);
-      });
-      if (!State.Running || waits === 5) return State;
-      await sleep(100);
-    }
+  #channelOn(socket: Duplex): Channel {
+    return new Channel(socket, this.docker, () => whySilent(this.container));
   }
 }
 

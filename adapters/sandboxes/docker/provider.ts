@@ -14,12 +14,12 @@ import { shellQuote } from '../../../harness/text.ts';
 import { untilHealthy } from '../../../harness/trial/prepare.ts';
 import { CONTROL_SHELL } from './channel.ts';
 import { ContainerSandbox } from './container.ts';
+import { MAX_PROCESSES } from './diagnosis.ts';
 import { buildKitFeature } from './dockerfile.ts';
 import { answers, leftovers, OWNER_LABEL, owner, statusOf } from './engine.ts';
 import { type ImageOptions, Images } from './images.ts';
 import { Toolkits } from './toolkits.ts';
 
-const MAX_PROCESSES = 4096;
 const CPU_PERIOD = 100_000;
 const RESTART_MS = 120_000;
 const POLL_MS = 500;
