@@ -3,6 +3,7 @@ import { hashValue } from '../../harness/hash.ts';
 import {
   isFault,
   type Message,
+  ModelError,
   type ModelReply,
   type Tool,
   type ToolCall,
@@ -60,6 +61,14 @@ function mannerOf(context: AgentContext, settings: BuiltinSettings, mode: 'nativ
   };
 }
 
+const GARBLED_CALL = 'Your tool call could not be read, so nothing was run.';
+
+/** A call that the server could not read is the model's mistake, so it costs a turn and is not retried. */
+function asGarbledReply(error: unknown): ModelReply {
+  if (!(error instanceof ModelError && error.details.garbled)) throw error;
+  return { text: '', toolCalls: [], truncated: false, garbled: true, usage: null };
+}
+
 async function converse(context: AgentContext, settings: BuiltinSettings): Promise<AgentEnding> {
   const {
     log,
@@ -81,12 +90,14 @@ async function converse(context: AgentContext, settings: BuiltinSettings): Promi
     const undecided = settings.toolMode === 'auto' && turn === 1 && !episode && !manner.readsText;
     let reply: ModelReply;
     try {
-      reply = await context.generate({
-        system: manner.system,
-        tools: manner.tools,
-        messages,
-        maxOutputTokens,
-      });
+      reply = await context
+        .generate({
+          system: manner.system,
+          tools: manner.tools,
+          messages,
+          maxOutputTokens,
+        })
+        .catch(asGarbledReply);
     } catch (error) {
       if (isFault(error, 'context_full')) return 'context_full';
       if (!undecided || !isFault(error, 'no_tools')) throw error;
@@ -107,7 +118,9 @@ async function converse(context: AgentContext, settings: BuiltinSettings): Promi
       messages.push(manner.readsText ? { role: 'user', text } : { role: 'tool', call, text });
     }
     if (toolCalls.length > 0) continue;
-    const objection = await episode?.review?.({ sandbox, reply: reply.text, signal }, context.mode);
+    const objection = reply.garbled
+      ? GARBLED_CALL
+      : await episode?.review?.({ sandbox, reply: reply.text, signal }, context.mode);
     if (signal.aborted) return 'timeout';
     if (objection === undefined) return reply.truncated ? 'output_limit' : 'finished';
     log.observe(undefined, objection);

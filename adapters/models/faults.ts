@@ -1,63 +1,118 @@
-import { APICallError } from '@ai-sdk/provider';
-import { messageOf } from '../../harness/errors.ts';
 import { ModelError, type ModelFault } from '../../harness/models/model.ts';
 import { truncate } from '../../harness/text.ts';
 
-const CONTEXT_FULL =
-  /context[ _](length|window|size|limit)|prompt is too long|maximum number of tokens|input token count|request_too_large|too many tokens|maximum model length/i;
-const NO_TOOLS =
-  /(not support|unsupported|n't support)\b.{0,40}\b(tool|function)|\b(tool|function).{0,60}(not supported|unsupported|--jinja|--enable-auto-tool-choice)|support tool use/i;
-/** Providers send these as 400 or 429, but no retry cures them. */
-const NO_CREDIT =
-  /insufficient[_ ](quota|balance|credits?|funds)|credit balance|API_KEY_INVALID|PerDay|usage limits/i;
+const anyOf = (...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 
-/** What kind of trouble a provider's error is, with its status and its own words kept. */
-export function toModelError(error: unknown, endpoint: string): ModelError {
-  if (!APICallError.isInstance(error))
-    return new ModelError('server', `unreadable reply: ${messageOf(error)}`);
-  const { statusCode: status, responseBody: body = '', responseHeaders: headers = {} } = error;
-  if (status === undefined)
-    return new ModelError('unreachable', `${endpoint} did not answer: ${error.message}`);
-  return httpError(status, headers, body, error.message);
+/** A match is graded, so each says that a limit was passed: errors about settings name the context too. */
+const CONTEXT_FULL = anyOf(
+  /context_(length|window)_exceeded|exceed_context_size|request_too_large/,
+  /(prompt|input) is too long|maximum (context|prompt) length is \d/,
+  /(exceed(s|ed)?|(long|great|larg)er than)\b[^".]{0,40}(context (length|window|size|limit)|model('s)? (token limit|length))/,
+  /context (length|window|limit)[^".]{0,12} exceed|context length (is|of) only/,
+  /input token count[^".]{0,20} exceeds|reduce the length of the messages|range of input length/,
+  /`inputs` tokens \+ `max_new_tokens`|too large for model with \d+ maximum context/,
+);
+const COUNTS_OUTPUT = /max_(new_|completion_|output_)?tokens|output tokens|(the|or) (completion|output)\b/i;
+const NO_TOOLS = anyOf(
+  /(not support|unsupported|n't support)\b.{0,40}\b(tool|function)|support tool use/,
+  /\b(tool|function).{0,60}(not supported|unsupported|--jinja|--enable-auto-tool-choice)/,
+);
+/** Groq, llama.cpp and Ollama answer with an error if the model writes a call that they cannot read. */
+const GARBLED_CALL = /tool_use_failed|failed to parse tool call|error parsing tool call/i;
+/** Providers send these as 400, 413 or 429, but no retry cures them. */
+const DENIED = anyOf(
+  /insufficient[_ ](quota|balance|credits?|funds)|credit balance|billing_(error|hard_limit)|PerDay|usage limits/,
+  /API_KEY_INVALID|(invalid|incorrect)[_ ]api[_ ]key|authentication_error|permission_error|FAILED_PRECONDITION/,
+  /model_not_found|model not exist|not a valid model/,
+  // One request is larger than the account's whole allowance.
+  /request too large.{0,200}tokens per (min|day)/,
+);
+const RATE_LIMITED = /rate[_ ]limit|RESOURCE_EXHAUSTED|throttl|tokens per min|too many tokens, please wait/i;
+/** OpenRouter's 403 for one request's content. */
+const FLAGGED = /flagged|moderation|guardrail/i;
+/** Timed out, in conflict, out of capacity, cancelled. */
+const PASSING = [408, 409, 498, 499];
+/** A proxy gave up waiting, and the model behind it may have gone on. */
+const PROXY_TIMEOUT = [504, 524];
+const KEPT_WORDS = 400;
+
+/** What kind of trouble a refusal is, with its status and its own words kept. `body` holds no key. */
+export function httpError(status: number, headers: Headers, body: string): ModelError {
+  if (status >= 300 && status < 400) {
+    const message = `HTTP ${status}: the server redirects, and the key is sent to no other address; give the final one as --base-url`;
+    return new ModelError('denied', message);
+  }
+  return classified(`HTTP ${status}`, status, headers, body);
 }
 
-export function httpError(
-  status: number,
-  headers: Record<string, string>,
-  body: string,
-  summary = '',
-): ModelError {
-  const message = truncate(`HTTP ${status}: ${summary || body}`.replace(/\s+/g, ' '), 400);
-  return new ModelError(faultOf(status, `${summary} ${body}`), message, {
+/** An error that came with status 200, in place of the reply or in the midst of it. */
+export function errorInReply(headers: Headers, error: string): ModelError {
+  const stated = /"code":"?([45]\d\d)\b/.exec(error)?.[1];
+  const aboutRequest = [DENIED, RATE_LIMITED, CONTEXT_FULL, /invalid_(request|prompt)/];
+  const status = Number(stated ?? (aboutRequest.some((pattern) => pattern.test(error)) ? 400 : 502));
+  return classified('an error in the reply', status, headers, error);
+}
+
+/** Whether a refusal for a full context counts the output that was asked for, so that the prompt may fit. */
+export function countsOutput(refusal: string): boolean {
+  return COUNTS_OUTPUT.test(refusal);
+}
+
+export function excerpt(text: string): string {
+  return truncate(text.replace(/\s+/g, ' ').trim(), KEPT_WORDS);
+}
+
+function classified(label: string, status: number, headers: Headers, body: string): ModelError {
+  const message = `${label}: ${excerpt(wordsOf(body))}`;
+  // This comes first because it quotes the model, which may have written anything.
+  if (GARBLED_CALL.test(body))
+    return new ModelError('interrupted', message, { garbled: true, uncounted: true });
+  // OpenRouter's 402 names a time if the credit is only held by calls in flight.
+  const fault = status === 402 && headers.has('retry-after') ? 'rate_limited' : faultOf(status, body);
+  return new ModelError(fault, message, {
     retryAfterMs: retryAfterMs(headers, body),
+    uncounted: PROXY_TIMEOUT.includes(status),
   });
 }
 
-/** The status that an error inside a stream would have had, had it come before the stream began. */
-export function statusOfEvent(event: string): number {
-  if (/rate_limit|RESOURCE_EXHAUSTED/i.test(event) || NO_CREDIT.test(event)) return 429;
-  return CONTEXT_FULL.test(event) || /invalid_(request|prompt)/.test(event) ? 400 : 502;
+function wordsOf(body: string): string {
+  try {
+    const parsed = JSON.parse(body);
+    // OpenRouter keeps the words of the provider behind it apart from its own.
+    const { message, metadata } = parsed.error ?? parsed;
+    return typeof message === 'string' ? `${message} ${metadata?.raw ?? ''}` : body;
+  } catch {
+    return body;
+  }
 }
 
 function faultOf(status: number, text: string): ModelFault {
-  if (status < 400 || status >= 500 || status === 408 || status === 409) {
-    return status === 500 && NO_TOOLS.test(text) ? 'no_tools' : 'server';
-  }
-  if (NO_CREDIT.test(text)) return 'denied';
-  if (status === 429) return 'rate_limited';
+  // llama.cpp has sent these two as 500. Its "Context size has been exceeded" is of a cache that all calls share.
+  if (status === 500 && /exceed_context_size/.test(text)) return 'context_full';
+  if (status === 500 && NO_TOOLS.test(text)) return 'no_tools';
+  if (status >= 500 || PASSING.includes(status)) return 'server';
+  if (DENIED.test(text) || status === 401 || status === 402) return 'denied';
+  if (status === 429 || RATE_LIMITED.test(text)) return 'rate_limited';
   if (NO_TOOLS.test(text)) return 'no_tools';
-  if ([401, 402, 403, 404].includes(status)) return 'denied';
+  if (status === 403) return FLAGGED.test(text) ? 'rejected' : 'denied';
+  if (status === 404 || status === 405) return 'denied';
   return CONTEXT_FULL.test(text) ? 'context_full' : 'rejected';
 }
 
-function retryAfterMs(headers: Record<string, string>, body: string): number | undefined {
-  const header = headers['retry-after'] ?? '';
-  // Google says it in the body.
-  const inBody = /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
+function retryAfterMs(headers: Headers, body: string): number | undefined {
+  const header = headers.get('retry-after') ?? '';
+  // A proxy may have added the header a second time.
+  const seconds = /^([\d.]+)s?(,|$)/.exec(header)?.[1];
+  // The server's clock may not be ours.
+  const now = Date.parse(headers.get('date') ?? '') || Date.now();
+  // Google says it in the body, as OpenAI does inside a stream.
+  const [, minutes = 0, count, unit] =
+    /(?:"retryDelay":\s*"|try again in )(?:(\d+)m)?([\d.]+)(m?s)/.exec(body) ?? [];
   const candidates = [
-    Number.parseFloat(headers['retry-after-ms'] ?? ''),
-    /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now(),
-    Number(inBody) * 1000,
+    Number.parseFloat(headers.get('retry-after-ms') ?? ''),
+    seconds ? Number(seconds) * 1000 : Date.parse(header) - now,
+    Number(minutes) * 60_000 + Number(count) * (unit === 's' ? 1000 : 1),
   ];
   return candidates.find((milliseconds) => milliseconds >= 0);
 }

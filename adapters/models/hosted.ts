@@ -1,17 +1,11 @@
-import { Agent, fetch as undiciFetch } from 'undici';
+import { Agent, fetch } from 'undici';
 import { InputError } from '../../harness/errors.ts';
-import {
-  type Model,
-  ModelError,
-  type ModelReply,
-  type ModelRequest,
-  type ModelSettings,
-} from '../../harness/models/model.ts';
+import type { Model, ModelSettings, Upstream } from '../../harness/models/model.ts';
+import { redactor } from '../../harness/store/redact.ts';
 import { lookUp } from '../../harness/suggest.ts';
-import { toModelError } from './faults.ts';
+import { generate } from './generate.ts';
 import { listedPrice } from './prices.ts';
 import { PROVIDERS, type Provider } from './providers.ts';
-import { toPrompt, toReply } from './wire.ts';
 
 export interface HostedOptions {
   baseUrl?: string | undefined;
@@ -27,10 +21,8 @@ export interface HostedOptions {
 
 // Node's own fetch gives up on a reply after five minutes, which long reasoning and local models exceed.
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-const patientFetch = ((url: string, init: object) =>
-  undiciFetch(url, { ...init, dispatcher })) as typeof fetch;
 
-export function splitModelId(id: string): { provider: Provider; modelId: string } {
+function splitModelId(id: string): { provider: Provider; modelId: string } {
   const [, name, modelId] = /^([^/]+)\/(.+)$/.exec(id) ?? [];
   if (!name || !modelId) {
     throw new InputError(
@@ -43,78 +35,59 @@ export function splitModelId(id: string): { provider: Provider; modelId: string 
 /** A model behind one of the providers' HTTP APIs. */
 export async function hostedModel(id: string, options: HostedOptions): Promise<Model> {
   const { provider, modelId } = splitModelId(id);
-  const { settings, timeoutSec, env } = options;
+  const { settings, timeoutSec } = options;
   const endpoint = endpointOf(id, provider, options);
-  const variables = options.keyVariable ? [options.keyVariable] : provider.keyVariables;
-  const apiKey = variables.map((name) => env[name]?.trim()).find(Boolean);
-  if (!apiKey && (provider.keyRequired || options.keyVariable) && !options.keyOptional) {
-    throw new InputError(`${id} needs a key in the environment variable ${variables[0]}`);
-  }
+  const apiKey = keyOf(id, provider, options);
+  const secrets = apiKey ? [apiKey] : [];
   const url = provider.versioned?.(endpoint) ?? endpoint;
-  const client = await provider.connect(modelId, { baseURL: url, apiKey, fetch: patientFetch });
-
-  async function generate(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
-    const deadline = AbortSignal.timeout(timeoutSec * 1000);
-    const limits = [request.maxOutputTokens, settings.maxOutputTokens].filter((limit) => limit !== undefined);
-    const result = await Promise.resolve(
-      client.doGenerate({
-        prompt: toPrompt(request),
-        tools: request.tools?.map(({ parameters, ...tool }) => ({
-          type: 'function',
-          ...tool,
-          inputSchema: parameters,
-        })),
-        temperature: request.temperature ?? settings.temperature,
-        maxOutputTokens: limits.length > 0 ? Math.min(...limits) : undefined,
-        responseFormat:
-          settings.structuredOutput && request.replySchema
-            ? { type: 'json', schema: request.replySchema }
-            : undefined,
-        seed: request.seed,
-        providerOptions: provider.options(settings.reasoningEffort),
-        abortSignal: AbortSignal.any([signal, deadline]),
-      }),
-    ).catch((error: unknown) => {
-      if (deadline.aborted)
-        throw new ModelError('unreachable', `${endpoint} gave no reply in ${timeoutSec} s`);
-      throw toModelError(error, endpoint);
-    });
-    const reply = toReply(result);
-    const { unified, raw } = result.finishReason;
-    const empty = unified === 'other' && result.content.length === 0;
-    if (unified === 'error' || raw === 'error' || empty) {
-      throw new ModelError('server', `the reply ended with ${raw ?? 'no content'}`, { usage: reply.usage });
-    }
-    return reply;
-  }
-
+  const upstream: Upstream = {
+    modelId,
+    url,
+    apis: provider.apis,
+    settings,
+    timeoutMs: Math.ceil(timeoutSec * 1000),
+    redact: redactor(secrets),
+    post: (path, headers, body, signal) =>
+      fetch(url + path, {
+        method: 'POST',
+        headers: {
+          ...headers,
+          'content-type': 'application/json',
+          ...(apiKey && provider.keyHeader(apiKey)),
+        },
+        body,
+        signal,
+        dispatcher,
+        // A redirect would take the key somewhere else.
+        redirect: 'manual',
+      }) as Promise<unknown> as Promise<Response>,
+  };
   const priceList = provider.priceList ? { providerId: provider.priceList } : { providerApiUrl: endpoint };
   return {
     identity: { id, endpoint, simulated: false, settings: JSON.parse(JSON.stringify(settings)) },
     price: listedPrice(modelId, priceList),
-    secrets: apiKey ? [apiKey] : [],
-    upstream: {
-      modelId,
-      url,
-      apis: provider.apis,
-      settings,
-      timeoutSec,
-      post: (path, headers, body, signal) =>
-        patientFetch(url + path, {
-          method: 'POST',
-          headers: {
-            ...headers,
-            'content-type': 'application/json',
-            ...(apiKey && provider.keyHeader(apiKey)),
-          },
-          body,
-          signal,
-          // A redirect would take the key somewhere else.
-          redirect: 'manual',
-        }),
-    },
-    generate,
+    secrets,
+    upstream,
+    generate: (request, signal) => generate({ provider, upstream, apiKey }, request, signal),
   };
+}
+
+function keyOf(
+  id: string,
+  provider: Provider,
+  { keyVariable, keyOptional, env }: HostedOptions,
+): string | undefined {
+  const variables = keyVariable ? [keyVariable] : provider.keyVariables;
+  const variable = variables.find((name) => env[name]?.trim());
+  const key = variable && env[variable]?.trim();
+  if (!key && (provider.keyRequired || keyVariable) && !keyOptional)
+    throw new InputError(`${id} needs a key in the environment variable ${variables[0]}`);
+  // No header can carry it, and the HTTP client's complaint would quote it.
+  if (key && /[^ -~]/.test(key))
+    throw new InputError(
+      `the key in ${variable} holds a line break or a character that is not ASCII; copy it again`,
+    );
+  return key;
 }
 
 function endpointOf(id: string, provider: Provider, { baseUrl, env }: HostedOptions): string {

@@ -17,8 +17,8 @@ export interface Provider {
   priceList?: string;
   /** What writing to its cache costs, as a multiple of the input price. */
   cacheWriteFactor: number;
-  /** What an agent CLI may speak to it. */
-  apis: readonly ApiName[];
+  /** What an agent CLI may speak to it. Its library speaks the first. */
+  apis: readonly [ApiName, ...ApiName[]];
   keyHeader(key: string): Record<string, string>;
   /** Adds the API's version to an address that has none, as the provider's own tools do. */
   versioned?(url: string): string;

@@ -1,13 +1,6 @@
-import type {
-  LanguageModelV3Content,
-  LanguageModelV3GenerateResult,
-  LanguageModelV3Message,
-  LanguageModelV3Prompt,
-} from '@ai-sdk/provider';
+import type { LanguageModelV3Content, LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import type { Message, ModelReply, ModelRequest } from '../../harness/models/model.ts';
-import type { Usage } from '../../harness/models/usage.ts';
 import { argumentsOf } from '../../harness/trial/trajectory.ts';
-import { type ChatUsage, disjointUsage } from './counts.ts';
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number];
 
@@ -32,11 +25,13 @@ function toMessage(message: Message): LanguageModelV3Message {
   switch (message.role) {
     case 'user':
       return { role: 'user', content: [{ type: 'text', text: message.text }] };
-    case 'assistant':
-      return {
-        role: 'assistant',
-        content: (message.reply.native as LanguageModelV3Content[]).flatMap(toPart),
-      };
+    case 'assistant': {
+      const content = ((message.reply.native ?? []) as LanguageModelV3Content[]).flatMap(toPart);
+      // Providers refuse a conversation in which a turn is empty.
+      if (content.every(({ type }) => type === 'reasoning'))
+        content.push({ type: 'text', text: '[no reply]' });
+      return { role: 'assistant', content };
+    }
     case 'tool': {
       const { id: toolCallId, name: toolName } = message.call;
       const output = { type: 'text', value: message.text } as const;
@@ -57,8 +52,9 @@ function toPart(part: LanguageModelV3Content): AssistantPart[] {
   return [{ type: 'tool-call', toolCallId, toolName, input, providerOptions }];
 }
 
-export function toReply(result: LanguageModelV3GenerateResult): ModelReply {
-  const { content, finishReason } = result;
+export function fromContent(
+  content: LanguageModelV3Content[],
+): Pick<ModelReply, 'text' | 'reasoning' | 'toolCalls' | 'native'> {
   const textOf = (type: 'text' | 'reasoning'): string =>
     content.map((part) => (part.type === type ? part.text : '')).join('');
   return {
@@ -67,17 +63,6 @@ export function toReply(result: LanguageModelV3GenerateResult): ModelReply {
     toolCalls: content.flatMap((part) =>
       part.type === 'tool-call' ? [{ id: part.toolCallId, name: part.toolName, input: part.input }] : [],
     ),
-    truncated: finishReason.unified === 'length',
-    usage: usageOf(result),
     native: content,
   };
-}
-
-function usageOf({
-  usage: { inputTokens, outputTokens },
-  response,
-}: LanguageModelV3GenerateResult): Usage | null {
-  const raw = (response?.body as { usage?: ChatUsage } | undefined)?.usage;
-  const { total: prompt, cacheRead, cacheWrite } = inputTokens;
-  return disjointUsage({ prompt, cacheRead, cacheWrite, output: outputTokens.total }, raw);
 }

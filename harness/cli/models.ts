@@ -1,6 +1,6 @@
 import { sim } from '../../adapters/models/sim/sim.ts';
 import { InputError } from '../errors.ts';
-import type { Model } from '../models/model.ts';
+import type { Model, ModelSettings } from '../models/model.ts';
 import type { Price } from '../models/usage.ts';
 import type { Experiment } from '../run/experiment.ts';
 import type { Settings } from './settings.ts';
@@ -11,6 +11,8 @@ interface ModelChoice {
   keyVariable: string | undefined;
   price: number[] | undefined;
 }
+
+const PLAIN_NAME = /^([A-Z][A-Z\d]*_[A-Z\d_]+|[A-Z_]+\d?|[a-z_]+\d?)$/;
 
 const providerOf = (id: string): string | undefined => id.split('/')[0];
 
@@ -59,7 +61,7 @@ export async function chooseModels(settings: Settings): Promise<Pick<Experiment,
 async function openModel(
   choice: ModelChoice,
   settings: Settings,
-  sampling: object,
+  sampling: ModelSettings,
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<Model> {
   const { id, baseUrl, keyVariable } = choice;
@@ -67,19 +69,12 @@ async function openModel(
     if (baseUrl) throw new InputError('a base URL needs a model too, such as --model openai-compatible/ID');
     return sim;
   }
-  if (keyVariable !== undefined && !/^[A-Za-z_]\w{0,63}$/.test(keyVariable)) {
-    throw new InputError('--api-key-env takes the name of a variable, not the key itself');
-  }
+  // A name is shown in messages, and some keys would do as one.
+  if (keyVariable !== undefined && !Object.hasOwn(process.env, keyVariable) && !PLAIN_NAME.test(keyVariable))
+    throw new InputError('--api-key-env takes the name of a variable that is set, not the key itself');
   const { hostedModel } = await import('../../adapters/models/hosted.ts');
   const { 'model-timeout': timeoutSec, 'dry-run': keyOptional } = settings;
-  return hostedModel(id, {
-    baseUrl,
-    keyVariable,
-    settings: sampling,
-    timeoutSec,
-    env,
-    keyOptional,
-  });
+  return hostedModel(id, { baseUrl, keyVariable, settings: sampling, timeoutSec, env, keyOptional });
 }
 
 export async function priceOf({ id, price }: Pick<ModelChoice, 'id' | 'price'>): Promise<Price | undefined> {

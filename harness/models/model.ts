@@ -1,3 +1,4 @@
+import type { Redact } from '../store/redact.ts';
 import type { Price, Usage } from './usage.ts';
 
 export interface ToolCall {
@@ -33,8 +34,10 @@ export interface ModelReply {
   text: string;
   reasoning?: string | undefined;
   toolCalls: ToolCall[];
-  /** The reply hit the output limit. */
+  /** The reply hit the output limit, or the end of the context. */
   truncated: boolean;
+  /** The model wrote a tool call that the provider could not read. */
+  garbled?: boolean | undefined;
   /** `null` if the provider did not say. */
   usage: Usage | null;
   /** The provider's own form of the reply, such as signed reasoning, to be sent back on later turns. */
@@ -73,7 +76,10 @@ export interface Upstream {
   url: string;
   apis: readonly ApiName[];
   settings: ModelSettings;
-  timeoutSec: number;
+  /** For one whole reply. */
+  timeoutMs: number;
+  /** Takes the key out of what the provider says. */
+  redact: Redact;
   /** Adds the key. `path` follows `url`. */
   post(path: string, headers: Record<string, string>, body: string, signal: AbortSignal): Promise<Response>;
 }
@@ -98,7 +104,7 @@ export type ModelFault =
   /** A 5xx, or a reply that cannot be read. */
   | 'server'
   | 'unreachable'
-  /** The reply broke off when part of it had been passed on, so only its reader can ask again. */
+  /** The reply broke off when part of it had been passed on, or was garbled: only its reader can ask again. */
   | 'interrupted'
   /** A bad key, an unknown model or an empty account: no call can succeed until the user acts. */
   | 'denied';
@@ -113,8 +119,10 @@ export class ModelError extends Error {
       retryAfterMs?: number | undefined;
       /** What the provider billed for the failed attempt. */
       usage?: Usage | null;
-      /** The provider took the request on and may bill for it, but never gave its counts. */
+      /** The provider took the request on and may bill for it, but never gave its final counts. */
       uncounted?: boolean;
+      /** The provider refused the model's own tool call, which is the agent's doing. */
+      garbled?: boolean;
     } = {},
   ) {
     super(message);

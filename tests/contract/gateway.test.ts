@@ -6,12 +6,12 @@ import { Gateway } from '../../adapters/agents/cli/gateway.ts';
 import { openTunnel } from '../../adapters/agents/cli/tunnel.ts';
 import { APIS } from '../../adapters/models/apis/index.ts';
 import { hostedModel } from '../../adapters/models/hosted.ts';
+import { InfrastructureError } from '../../harness/errors.ts';
 import { Meter } from '../../harness/models/meter.ts';
 import { RunControl } from '../../harness/run/control.ts';
-import { redactor } from '../../harness/store/redact.ts';
 import { TrajectoryLog } from '../../harness/trial/trajectory.ts';
 import { serve } from '../support/server.ts';
-import { DIALECTS, sse, streamingModel } from '../support/streams.ts';
+import { baseUrlOf, DIALECTS, sse, streamingModel } from '../support/streams.ts';
 
 const KEY = 'sk-marked-0123456789';
 const REQUEST = { model: 'dearer', stream: true, messages: [], input: [], contents: [] };
@@ -26,11 +26,10 @@ const sandbox = {
   },
 };
 
-async function open(api, server, settings = {}) {
+async function open(api, server, settings = {}, changes = {}) {
   const { provider, path } = DIALECTS[api];
-  const baseUrl = `${server.url}/${path.split('/')[1]}`;
   const model = await hostedModel(`${provider}/mock`, {
-    baseUrl,
+    baseUrl: baseUrlOf(api, server),
     keyVariable: 'KEY',
     env: { KEY },
     settings,
@@ -49,8 +48,9 @@ async function open(api, server, settings = {}) {
     seed: 9,
     signal: control.abandoned,
     meter: async (attempt) => (await meter.call('agent', 'key', attempt)).reply,
+    ...changes,
   };
-  const gateway = new Gateway(model.upstream, APIS[api], context, redactor(model.secrets));
+  const gateway = new Gateway(model.upstream, APIS[api], context);
   const tunnel = await openTunnel(sandbox, gateway.handle);
   onTestFinished(() => tunnel.close());
   const post = (changes = {}, { to = path, token = gateway.token, headers, ...init } = {}) =>
@@ -159,11 +159,7 @@ describe.each(Object.keys(DIALECTS))('%s', (api) => {
 test.each([
   ['a bad key halts the run', { status: 401, body: {} }, 'Halted'],
   ['a fault that lasts is an error', { status: 500, body: {} }, 'InfrastructureError'],
-  [
-    'a redirect is not followed',
-    { status: 307, headers: { location: '/elsewhere' }, body: {} },
-    'InfrastructureError',
-  ],
+  ['a redirect halts the run', { status: 307, headers: { location: '/elsewhere' }, body: {} }, 'Halted'],
   ['a page that is no reply is an error', { body: '<html>' }, 'InfrastructureError'],
 ])('%s', async (_, answer, name) => {
   const server = await serve(() => answer);
@@ -197,6 +193,34 @@ test('inside a stream, a rate limit is retried unseen and a full context reaches
   expect(gateway.fault.fault).toBe('context_full');
 });
 
+test('an error that arrives in two parts reaches the CLI without the key', async () => {
+  const [first] = DIALECTS['openai-chat'].events({ id: '1', text: 'Hi.', usage: USAGE }, {});
+  const { headers, body } = stream([first, { error: { message: `Overloaded for ${KEY}` } }]);
+  const cut = body.indexOf(KEY) + KEY.length;
+  let arrived = false;
+  const server = await serve(async (_, response) => {
+    response.writeHead(200, headers).write(body.slice(0, cut));
+    await vi.waitUntil(() => arrived, 60_000);
+    response.end(body.slice(cut));
+  });
+  const reply = await (await open('openai-chat', server)).post();
+  arrived = true;
+  expect(await reply.text()).toBe(body.replace(KEY, '[redacted]'));
+});
+
+test('a full context that the meter rules an error is not graded', async () => {
+  const server = await serve(() => ({ status: 400, body: { error: { code: 'context_length_exceeded' } } }));
+  const meter = (attempt) =>
+    attempt(new AbortController().signal).catch(() =>
+      Promise.reject(new InfrastructureError('it never answered')),
+    );
+  const { post, gateway } = await open('openai-chat', server, {}, { meter });
+  expect([(await post()).status, gateway.fault]).toMatchObject([
+    400,
+    { fault: 'rejected', message: 'it never answered' },
+  ]);
+});
+
 test('a call ends with its last event, though the server keeps the connection open', async () => {
   const api = 'openai-responses';
   const { headers, body } = stream(DIALECTS[api].events({ id: '1', text: 'Hi.', usage: USAGE }));
@@ -222,7 +246,7 @@ test('counting tokens is free, and a server that cannot does not stop the run', 
 test('results find their calls when a server repeats an id, or a side call comes between', async () => {
   const events = (name) =>
     DIALECTS['openai-chat'].events(
-      { id: 'same', text: '', call: name && { name, input: {} }, usage: USAGE },
+      { id: 'same', text: 'Hi.', call: name && { name, input: {} }, usage: USAGE },
       {},
     );
   const answers = [events('first'), events(), events('second'), events()];
@@ -257,6 +281,21 @@ test.each([
     'anthropic-messages',
     'zeros in place of counts',
     anthropic(ANTHROPIC, { input_tokens: 0, cache_read_input_tokens: null, output_tokens: 11 }),
+    USAGE,
+  ],
+  [
+    'anthropic-messages',
+    'a compaction',
+    anthropic(
+      { ...ANTHROPIC, input_tokens: 1 },
+      {
+        output_tokens: 2,
+        iterations: [
+          { type: 'compaction', input_tokens: 4, output_tokens: 9 },
+          { type: 'message', input_tokens: 1, output_tokens: 2 },
+        ],
+      },
+    ),
     USAGE,
   ],
   [

@@ -176,45 +176,28 @@ test.each([
   expect((await ask(await open('openai-compatible/x', server.url))).usage).toEqual(expected);
 });
 
-test.each([
-  [401, 'Incorrect API key provided', 'denied'],
-  [404, 'The model does not exist', 'denied'],
-  [429, 'insufficient_quota', 'denied'],
-  [400, 'Your credit balance is too low', 'denied'],
-  [429, 'Rate limit reached: too many tokens per minute', 'rate_limited'],
-  [529, 'Overloaded', 'server'],
-  [400, "This model's maximum context length is 8192 tokens", 'context_full'],
-  [400, 'prompt is too long: 210000 tokens > 200000 maximum', 'context_full'],
-  [400, 'request (9000 tokens) exceeds the available context size (8192 tokens)', 'context_full'],
-  [400, 'library/x does not support tools', 'no_tools'],
-  [500, 'tools param requires --jinja flag', 'no_tools'],
-  [400, 'temperature must be 1', 'rejected'],
-  [200, 'not a completion', 'server'],
-])('HTTP %i, "%s", is %s', async (status, message, fault) => {
-  const server = await serve(() => ({
-    status,
-    headers: { 'retry-after': '3' },
-    body: { error: { message } },
+test("a long reply that Google's library asks for in two parts is counted whole", async () => {
+  const id = 'google/gemini-2.5-pro';
+  const start = {
+    content: { parts: [{ text: 'Oh. ' }] },
+    finishReason: 'CONTINUATION',
+    continuationToken: 'more',
+  };
+  const server = await serve(({ body }) => ({
+    body: { ...REPLIES[id], ...(!body.continuationToken && { candidates: [start] }) },
   }));
-  await expect(ask(await open('openai-compatible/x', server.url))).rejects.toMatchObject({
-    fault,
-    message: expect.stringContaining(`HTTP ${status}`),
-    details: { retryAfterMs: 3000 },
+  expect(await ask(await open(id, server.url))).toMatchObject({
+    text: 'Oh. Hi',
+    truncated: false,
+    usage: { input: 800, cacheRead: 1200, output: 100 },
   });
 });
 
-test('a server that is down, hangs up or never answers is unreachable', async () => {
-  const [down, rude, silent] = [
-    await serve(() => {}),
-    await serve((_, response) => void response.destroy()),
-    await serve(() => {}),
-  ];
-  await down.close();
-  for (const { url } of [down, rude, silent]) {
-    await expect(ask(await open('openai-compatible/x', url, { timeoutSec: 1 }))).rejects.toMatchObject({
-      fault: 'unreachable',
-    });
-  }
+test("a setting that the provider's library refuses is not taken for the server's fault", async () => {
+  const model = await open('anthropic/x', (await serve(() => {})).url, {
+    settings: { reasoningEffort: 'typo' },
+  });
+  await expect(ask(model)).rejects.toMatchObject({ fault: 'rejected' });
 });
 
 describe('prices', () => {

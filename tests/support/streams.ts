@@ -4,8 +4,8 @@ const halves = (text) => [text.slice(0, text.length >> 1), text.slice(text.lengt
 const promptOf = ({ input, cacheRead, cacheWrite }) => input + cacheRead + cacheWrite;
 
 /**
- * Each API as its provider streams it. `events` spells a reply, `{ id, text, call, usage }`, with the
- * final counts last, and `turn` counts the tool results in a request.
+ * Each API as its provider speaks it. `events` spells a reply, `{ id, text, call, usage, finish }`, as a stream
+ * with the final counts last, and `whole` as one body. `turn` counts the tool results in a request.
  */
 export const DIALECTS = {
   'anthropic-messages': {
@@ -13,9 +13,9 @@ export const DIALECTS = {
     path: '/v1/messages',
     turn: ({ messages }) =>
       messages.flatMap(({ content }) => content).filter(({ type }) => type === 'tool_result').length,
-    // Claude Code asks this way once a stream has broken.
     whole(reply) {
-      const { message } = this.events(reply)[0];
+      const events = this.events(reply);
+      const { message } = events[0];
       const { id, text, call, usage } = reply;
       return {
         ...message,
@@ -23,11 +23,11 @@ export const DIALECTS = {
           { type: 'text', text },
           ...(call ? [{ type: 'tool_use', id: `toolu_${id}`, ...call }] : []),
         ],
-        stop_reason: call ? 'tool_use' : 'end_turn',
+        ...events.at(-2).delta,
         usage: { ...message.usage, output_tokens: usage.output },
       };
     },
-    events({ id, text, call, usage }) {
+    events({ id, text, call, usage, finish = call ? 'tool_use' : 'end_turn' }) {
       const counts = {
         input_tokens: usage.input,
         cache_read_input_tokens: usage.cacheRead,
@@ -69,7 +69,7 @@ export const DIALECTS = {
           : []),
         {
           type: 'message_delta',
-          delta: { stop_reason: call ? 'tool_use' : 'end_turn' },
+          delta: { stop_reason: finish },
           usage: { output_tokens: usage.output },
         },
         { type: 'message_stop' },
@@ -80,18 +80,24 @@ export const DIALECTS = {
     provider: 'openai',
     path: '/v1/responses',
     turn: ({ input }) => input.filter(({ type }) => type?.endsWith('call_output')).length,
-    events({ id, text, call, usage }) {
+    whole(reply) {
+      return this.events(reply).at(-1).response;
+    },
+    events({ id, text, call, usage, finish = 'completed' }) {
       const message = {
         type: 'message',
         id: `msg_${id}`,
         role: 'assistant',
-        content: [{ type: 'output_text', text }],
+        content: [{ type: 'output_text', text, annotations: [] }],
       };
       const called =
         typeof call?.input === 'string'
           ? { type: 'custom_tool_call', input: call.input }
           : { type: 'function_call', arguments: JSON.stringify(call?.input) };
-      const output = [message, ...(call ? [{ ...called, call_id: `call_${id}`, name: call.name }] : [])];
+      const output = [
+        message,
+        ...(call ? [{ ...called, id: `fc_${id}`, call_id: `call_${id}`, name: call.name }] : []),
+      ];
       const counts = {
         input_tokens: promptOf(usage),
         input_tokens_details: { cached_tokens: usage.cacheRead },
@@ -103,8 +109,8 @@ export const DIALECTS = {
         { type: 'response.created', response: { id, status: 'in_progress', error: null, usage: null } },
         ...output.map((item, output_index) => ({ type: 'response.output_item.done', output_index, item })),
         {
-          type: 'response.completed',
-          response: { id, status: 'completed', error: null, output, usage: counts },
+          type: `response.${finish ?? 'in_progress'}`,
+          response: { id, status: finish ?? 'in_progress', error: null, output, usage: counts },
         },
       ];
     },
@@ -113,7 +119,22 @@ export const DIALECTS = {
     provider: 'openai-compatible',
     path: '/v1/chat/completions',
     turn: ({ messages }) => messages.filter(({ role }) => role === 'tool').length,
-    events({ id, text, call, usage }, request) {
+    whole(reply) {
+      const [{ choices }, { usage }] = this.events(reply, { stream_options: { include_usage: true } }).slice(
+        -3,
+      );
+      const { id, text, call } = reply;
+      const tool_calls = call && [
+        {
+          id: `call_${id}`,
+          type: 'function',
+          function: { name: call.name, arguments: JSON.stringify(call.input) },
+        },
+      ];
+      const message = { role: 'assistant', content: text, tool_calls };
+      return { id, choices: [{ message, finish_reason: choices[0].finish_reason }], usage };
+    },
+    events({ id, text, call, usage, finish = call ? 'tool_calls' : 'stop' }, request) {
       const base = { id, object: 'chat.completion.chunk', created: 1, model: 'mock' };
       const chunk = (delta, finish_reason = null) => ({
         ...base,
@@ -133,7 +154,7 @@ export const DIALECTS = {
       return [
         ...halves(text).map((content) => chunk({ role: 'assistant', content })),
         ...(call ? parts.map((part) => chunk({ tool_calls: [{ index: 0, ...part }] })) : []),
-        chunk({}, call ? 'tool_calls' : 'stop'),
+        chunk({}, finish),
         ...(request.stream_options?.include_usage ? [{ ...base, choices: [], usage: counts }] : []),
         '[DONE]',
       ];
@@ -144,7 +165,12 @@ export const DIALECTS = {
     path: '/v1beta/models/mock:streamGenerateContent',
     turn: ({ contents }) =>
       contents.flatMap(({ parts }) => parts).filter((part) => part.functionResponse).length,
-    events({ text, call, usage }) {
+    whole(reply) {
+      const last = this.events(reply).at(-1);
+      last.candidates[0].content.parts.unshift({ text: reply.text });
+      return last;
+    },
+    events({ text, call, usage, finish = 'STOP' }) {
       const chunk = (part, finishReason, counts) => ({
         candidates: [{ content: { role: 'model', parts: [part] }, finishReason }],
         usageMetadata: { promptTokenCount: promptOf(usage), ...counts },
@@ -156,11 +182,14 @@ export const DIALECTS = {
       };
       return [
         ...halves(text).map((text) => chunk({ text })),
-        chunk(call ? { functionCall: { name: call.name, args: call.input } } : { text: '' }, 'STOP', counts),
+        chunk(call ? { functionCall: { name: call.name, args: call.input } } : { text: '' }, finish, counts),
       ];
     },
   },
 };
+
+export const isStreamed = ({ url, body }) => Boolean(body.stream) || url.includes(':stream');
+export const baseUrlOf = (api, server) => `${server.url}/${DIALECTS[api].path.split('/')[1]}`;
 
 export function sse(events) {
   return events
@@ -172,7 +201,7 @@ export function sse(events) {
 }
 
 /**
- * A streaming model. `decide(request, turn)` gives `{ text, call }`, or `{ status, body }` for a refusal.
+ * A model that streams if it is asked to. `decide(request, turn)` gives `{ text, call, finish }`, or `{ status, body }` for a refusal.
  * With `midway`, the stream waits for that function after two events, and breaks if it returns 'break'.
  * `served` holds the counts of each reply that was sent whole; no two are alike.
  */
@@ -181,7 +210,13 @@ export async function streamingModel(api, decide) {
   const served = [];
   const server = await serve(async (request, response) => {
     const n = server.requests.length;
-    const { text = 'Working.', call, midway, ...refusal } = await decide(request, dialect.turn(request.body));
+    const {
+      text = 'Working.',
+      call,
+      finish,
+      midway,
+      ...refusal
+    } = await decide(request, dialect.turn(request.body));
     if (refusal.status) return refusal;
     const usage = {
       input: 100 + n,
@@ -189,11 +224,12 @@ export async function streamingModel(api, decide) {
       cacheWrite: api === 'anthropic-messages' ? 30 + n : 0,
       output: 10 + n,
     };
-    if (dialect.whole && !request.body.stream) {
+    const reply = { id: `r${n}`, text, call, usage, finish };
+    if (!isStreamed(request)) {
       served.push(usage);
-      return { body: dialect.whole({ id: `r${n}`, text, call, usage }) };
+      return { body: dialect.whole(reply) };
     }
-    const events = dialect.events({ id: `r${n}`, text, call, usage }, request.body);
+    const events = dialect.events(reply, request.body);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     await new Promise((resolve) => response.write(sse(events.slice(0, 2)), resolve));
     if ((await midway?.()) === 'break') return void response.destroy();

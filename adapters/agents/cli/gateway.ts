@@ -40,14 +40,13 @@ export class Gateway {
     private readonly upstream: Upstream,
     private readonly api: Api,
     private readonly context: Pick<AgentContext, 'meter' | 'seed' | 'log' | 'signal'>,
-    private readonly redact: (text: string) => string,
   ) {
     this.transcript = new Transcript(context.log);
   }
 
   readonly handle = (request: Http2ServerRequest, response: Http2ServerResponse): void => {
     this.#serve(request, response).catch((error: unknown) => {
-      const message = this.redact(messageOf(error));
+      const message = this.upstream.redact(messageOf(error));
       this.refusals.add(message);
       const text = JSON.stringify({ error: { type: 'invalid_request_error', message } });
       finish(response, { status: 400, contentType: JSON_TYPE, text });
@@ -87,9 +86,9 @@ export class Gateway {
       body: JSON.stringify(tuned),
     };
     if (route.free) {
-      const signal = AbortSignal.any([context.signal, AbortSignal.timeout(upstream.timeoutSec * 1000)]);
+      const signal = AbortSignal.any([context.signal, AbortSignal.timeout(upstream.timeoutMs)]);
       const answer = await upstream.post(outgoing.path, outgoing.headers, outgoing.body, signal);
-      const text = this.redact(await answer.text());
+      const text = upstream.redact(await answer.text());
       return finish(response, { status: answer.status, contentType: JSON_TYPE, text });
     }
     this.transcript.results(api.results(body));
@@ -107,7 +106,7 @@ export class Gateway {
         heard = write(response, piece) && this.#listening;
       },
       refused: (piece) => {
-        refusal = { ...piece, text: this.redact(piece.text) };
+        refusal = piece;
       },
     };
     try {
@@ -132,7 +131,11 @@ export class Gateway {
       }
       const own = error instanceof ModelError || error instanceof InfrastructureError;
       const curable = own && fault !== undefined && FOR_THE_CLI.includes(fault.fault);
-      const hopeless = fault?.fault === 'interrupted' && ++this.#interruptions >= INTERRUPTIONS_IN_A_ROW;
+      // The meter may rule that a full context is the settings' fault, and then it is not to be graded.
+      if (error instanceof InfrastructureError && fault?.fault === 'context_full')
+        this.fault = new ModelError('rejected', error.message);
+      const broken = fault?.fault === 'interrupted' && !fault.details.garbled;
+      const hopeless = broken && ++this.#interruptions >= INTERRUPTIONS_IN_A_ROW;
       if (!curable || hopeless) this.#failed.abort(error);
       else finish(response, refusal);
     }

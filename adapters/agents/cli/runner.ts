@@ -5,7 +5,6 @@ import { hashValue } from '../../../harness/hash.ts';
 import { skillOf, withValidFrontmatter } from '../../../harness/library/skill.ts';
 import type { Model } from '../../../harness/models/model.ts';
 import { type ExecResult, TOOLKIT_FOLDER } from '../../../harness/sandbox.ts';
-import { redactor } from '../../../harness/store/redact.ts';
 import { clip, shellQuote } from '../../../harness/text.ts';
 import { APIS } from '../../models/apis/index.ts';
 import { PROVIDERS } from '../../models/providers.ts';
@@ -44,7 +43,7 @@ export function cliAgent(description: CliDescription, model: Model): Agent {
     async run(context) {
       context.log.say('user', context.prompt);
       const home = await moveIn(description, context);
-      const gateway = new Gateway(upstream, APIS[api], context, redactor(model.secrets));
+      const gateway = new Gateway(upstream, APIS[api], context);
       const tunnel = await openTunnel(context.sandbox, gateway.handle);
       const values = {
         toolkit: TOOLKIT_FOLDER,
@@ -116,6 +115,7 @@ function endingOf(
 ): AgentEnding {
   const output = [clip(printed, KEPT_OUTPUT), ...[...refusals].map((why) => `[gateway: ${why}]`)].join('\n');
   if (fault?.fault === 'context_full') return timedOut ? 'timeout' : 'context_full';
+  if (fault?.details.garbled) return timedOut ? 'timeout' : 'finished';
   if (fault)
     throw new InfrastructureError(`${name} ended on the provider's fault: ${fault.message}`, { output });
   const how = timedOut ? 'ran out of time' : `ended with exit code ${exitCode}`;
@@ -125,6 +125,6 @@ function endingOf(
   if (transcript.last?.truncated) return 'output_limit';
   if (exitCode === 0) return 'finished';
   if (!transcript.hasActed) throw new InfrastructureError(`${name} ${how} before it used a tool`, { output });
-  log.say('system', `${name} ${how}:\n${printed.slice(-KEPT_LAST_WORDS)}`);
+  log.say('system', `${name} ${how}:\n${clip(printed, KEPT_LAST_WORDS)}`);
   return 'finished';
 }

@@ -25,7 +25,7 @@ export class Transcript {
       return { ...call, id };
     });
     this.#unanswered.push(...reply.toolCalls);
-    this.hasActed ||= toolCalls.length > 0;
+    this.hasActed ||= toolCalls.length > 0 || Boolean(reply.garbled);
     this.last = reply;
     this.log.act({ ...reply, toolCalls });
   }

@@ -1,3 +1,4 @@
+import { totalUsage, type Usage } from '../../../harness/models/usage.ts';
 import { disjointUsage } from '../counts.ts';
 import { type Api, after, type Content, capped, textOf } from './api.ts';
 
@@ -27,6 +28,7 @@ interface Counts {
   cache_read_input_tokens?: number;
   cache_creation_input_tokens?: number;
   output_tokens?: number;
+  iterations?: (Counts & { type: string })[] | null;
 }
 
 interface Event {
@@ -35,8 +37,8 @@ interface Event {
   message?: Event;
   content?: Block[];
   content_block?: Block;
-  delta?: Partial<Block> & { stop_reason?: string };
-  stop_reason?: string;
+  delta?: Partial<Block> & { stop_reason?: string | null };
+  stop_reason?: string | null;
   usage?: Counts;
 }
 
@@ -51,7 +53,24 @@ function updated(counts: Counts, { output_tokens = counts.output_tokens, ...inpu
   return { ...counts, ...Object.fromEntries(stated), output_tokens };
 }
 
+/** The totals leave out what the provider bills for compacting the conversation. */
+function usageOf(totals: Counts, iterations: Counts['iterations']): Usage | null {
+  const parts = [totals, ...(iterations ?? []).filter(({ type }) => type === 'compaction')];
+  return totalUsage(
+    parts.map((counts) =>
+      disjointUsage({
+        prompt: promptOf(counts),
+        cacheRead: counts.cache_read_input_tokens,
+        cacheWrite: counts.cache_creation_input_tokens,
+        output: counts.output_tokens,
+      }),
+    ),
+  );
+}
+
 export const anthropicMessages: Api<Request, Event> = {
+  needsOutputLimit: true,
+
   route(path) {
     if (path === '/v1/messages/count_tokens') return { path: '/messages/count_tokens', free: true };
     return path === '/v1/messages' ? { path: '/messages' } : undefined;
@@ -109,14 +128,9 @@ export const anthropicMessages: Api<Request, Event> = {
           name,
           input: json ?? JSON.stringify(input),
         })),
-      truncated: stop === 'max_tokens',
-      usage: disjointUsage({
-        prompt: promptOf(counts),
-        cacheRead: counts.cache_read_input_tokens,
-        cacheWrite: counts.cache_creation_input_tokens,
-        output: counts.output_tokens,
-      }),
+      truncated: stop === 'max_tokens' || stop === 'model_context_window_exceeded',
+      usage: usageOf(counts, events.findLast(({ usage }) => usage?.iterations)?.usage?.iterations),
     };
-    return { reply, complete: stop !== undefined };
+    return { reply, finish: stop, complete: stop !== undefined };
   },
 };

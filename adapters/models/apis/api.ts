@@ -21,12 +21,16 @@ export interface Tuning extends ModelSettings {
 
 export interface Reading {
   reply: ModelReply;
-  /** False if the stream stopped before its last event. */
+  /** The provider's word for why the reply ended. */
+  finish: string | undefined;
+  /** False if it stopped before its last event, or the provider gave up on it. */
   complete: boolean;
 }
 
-/** One provider API, as the gateway needs to know it. A reply that is not streamed is a single event. */
+/** One provider API, as it is on the wire. A reply that is not streamed is a single event. */
 export interface Api<Request = never, Event = never> {
+  /** It refuses a request that sets no limit on the output. */
+  needsOutputLimit?: true;
   /** `undefined` for a path that is not a model call. */
   route(path: string, modelId: string): Route | undefined;
   /** The request for the run's model, with the run's settings. */
@@ -37,6 +41,9 @@ export interface Api<Request = never, Event = never> {
   results(request: Request): ToolResult[];
   read(events: readonly Event[]): Reading;
 }
+
+/** Gemini's reasons for a tool call that it could not read, which Chat Completions servers pass on. */
+export const GARBLED_FINISH = /MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL/;
 
 export type Content = string | { type?: string; text?: string }[] | null | undefined;
 

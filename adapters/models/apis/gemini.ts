@@ -1,5 +1,5 @@
 import { disjointUsage } from '../counts.ts';
-import { type Api, after, capped } from './api.ts';
+import { type Api, after, capped, GARBLED_FINISH } from './api.ts';
 
 interface Part {
   text?: string;
@@ -24,6 +24,9 @@ interface Event {
     thoughtsTokenCount?: number;
   };
 }
+
+/** The provider gave up, for a reason that is neither the model's nor a content filter's. */
+const BROKEN = ['OTHER', 'FINISH_REASON_UNSPECIFIED', 'MISSING_THOUGHT_SIGNATURE', 'MALFORMED_RESPONSE'];
 
 export const gemini: Api<Request, Event> = {
   route(path, modelId) {
@@ -65,6 +68,9 @@ export const gemini: Api<Request, Event> = {
   read(events) {
     const candidates = events.flatMap(({ candidates }) => candidates?.[0] ?? []);
     const parts = candidates.flatMap(({ content }) => content?.parts ?? []);
+    const blocked = events.some(({ promptFeedback }) =>
+      /^(?!BLOCK_REASON_UNSPECIFIED)./.test(promptFeedback?.blockReason ?? ''),
+    );
     const finish = candidates.findLast(({ finishReason }) => finishReason)?.finishReason;
     const usage = events.findLast(({ usageMetadata }) => usageMetadata?.promptTokenCount)?.usageMetadata;
     const said = (thought: boolean): string =>
@@ -75,16 +81,14 @@ export const gemini: Api<Request, Event> = {
       toolCalls: parts
         .flatMap(({ functionCall }) => functionCall ?? [])
         .map(({ id = '', name, args = {} }) => ({ id, name, input: JSON.stringify(args) })),
-      truncated: finish === 'MAX_TOKENS',
+      truncated: finish === 'MAX_TOKENS' || finish === 'CONTINUATION',
+      garbled: GARBLED_FINISH.test(finish ?? ''),
       usage: disjointUsage({
         prompt: usage?.promptTokenCount,
         cacheRead: usage?.cachedContentTokenCount,
         output: (usage?.candidatesTokenCount ?? 0) + (usage?.thoughtsTokenCount ?? 0),
       }),
     };
-    return {
-      reply,
-      complete: finish !== undefined || events.some((event) => event.promptFeedback?.blockReason),
-    };
+    return { reply, finish, complete: finish ? !BROKEN.includes(finish) : blocked };
   },
 };

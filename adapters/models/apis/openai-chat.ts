@@ -1,6 +1,6 @@
 import type { ToolCall } from '../../../harness/models/model.ts';
 import { type ChatUsage, disjointUsage } from '../counts.ts';
-import { type Api, after, type Content, capped, textOf } from './api.ts';
+import { type Api, after, type Content, capped, GARBLED_FINISH, textOf } from './api.ts';
 
 interface Message {
   role?: string;
@@ -28,9 +28,18 @@ type Counts = ChatUsage & { prompt_tokens?: number; completion_tokens?: number }
 
 interface Event {
   /** Moonshot puts a stream's counts in its last choice. */
-  choices?: { delta?: Message; message?: Message; finish_reason?: string | null; usage?: Counts }[];
+  choices?: {
+    delta?: Message;
+    message?: Message;
+    finish_reason?: string | null;
+    native_finish_reason?: string | null;
+    usage?: Counts;
+  }[];
   usage?: Counts | null;
 }
+
+/** The server gave up: OpenRouter's `error`, vLLM's `abort`, DeepSeek's `insufficient_system_resource`. */
+const BROKEN = /error|abort|insufficient/;
 
 function callsOf(messages: readonly Message[]): ToolCall[] {
   const calls = new Map<number, ToolCall>();
@@ -76,7 +85,8 @@ export const openaiChat: Api<Request, Event> = {
   read(events) {
     const choices = events.flatMap(({ choices }) => choices?.[0] ?? []);
     const messages = choices.flatMap(({ delta, message }) => delta ?? message ?? []);
-    const finish = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
+    const last = choices.findLast((choice) => choice.finish_reason);
+    const finish = last?.finish_reason ?? undefined;
     const usage = events.flatMap((event) => event.usage ?? event.choices?.[0]?.usage ?? []).at(-1);
     const counts = {
       prompt: usage?.prompt_tokens,
@@ -87,9 +97,10 @@ export const openaiChat: Api<Request, Event> = {
       text: messages.map(({ content }) => textOf(content)).join(''),
       reasoning: messages.map((message) => message.reasoning_content ?? message.reasoning ?? '').join(''),
       toolCalls: callsOf(messages),
-      truncated: finish === 'length',
+      truncated: /length|context_window/.test(finish ?? ''),
+      garbled: GARBLED_FINISH.test(`${finish} ${last?.native_finish_reason}`),
       usage: disjointUsage(counts, usage),
     };
-    return { reply, complete: finish !== undefined && finish !== 'error' };
+    return { reply, finish, complete: finish !== undefined && (reply.garbled || !BROKEN.test(finish)) };
   },
 };

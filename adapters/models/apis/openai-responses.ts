@@ -29,10 +29,12 @@ interface Event {
   item?: Item;
   response?: Event;
   status?: string;
+  incomplete_details?: { reason?: string } | null;
   output?: Item[];
   usage?: {
     input_tokens: number;
     output_tokens: number;
+    total_tokens?: number;
     input_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
   } | null;
 }
@@ -87,7 +89,9 @@ export const openaiResponses: Api<Request, Event> = {
     const last = events.findLast(({ type = '' }) =>
       /^$|^response\.(completed|incomplete|failed)$/.test(type),
     );
-    const { status, output = [], usage } = last?.response ?? last ?? {};
+    const { status, incomplete_details: why, output = [], usage } = last?.response ?? last ?? {};
+    // Some servers leave the status out of a whole reply.
+    const finish = status ?? last?.type?.replace('response.', '') ?? (last?.output && 'completed');
     const streamed = events.flatMap(({ type, item }) =>
       type === 'response.output_item.done' && item ? item : [],
     );
@@ -101,14 +105,17 @@ export const openaiResponses: Api<Request, Event> = {
       text: said('message'),
       reasoning: said('reasoning'),
       toolCalls: items.filter(isCall).map(callOf),
-      truncated: status === 'incomplete',
-      usage: disjointUsage({
-        prompt: usage?.input_tokens,
-        cacheRead: usage?.input_tokens_details?.cached_tokens,
-        cacheWrite: usage?.input_tokens_details?.cache_write_tokens,
-        output: usage?.output_tokens,
-      }),
+      truncated: finish === 'incomplete' && why?.reason !== 'content_filter',
+      usage: disjointUsage(
+        {
+          prompt: usage?.input_tokens,
+          cacheRead: usage?.input_tokens_details?.cached_tokens,
+          cacheWrite: usage?.input_tokens_details?.cache_write_tokens,
+          output: usage?.output_tokens,
+        },
+        usage ?? undefined,
+      ),
     };
-    return { reply, complete: (last?.type ?? status) !== undefined };
+    return { reply, finish, complete: finish === 'completed' || finish === 'incomplete' };
   },
 };

@@ -4,7 +4,6 @@ import { connect, leftovers } from '../../../adapters/sandboxes/docker/engine.ts
 import { gridText, oneLine } from '../../../reports/tables/formats.ts';
 import { messageOf } from '../../errors.ts';
 import { isFault, type Model, type ModelReply } from '../../models/model.ts';
-import { redactor } from '../../store/redact.ts';
 import { plural } from '../../text.ts';
 import { version } from '../../version.ts';
 import { chooseModels } from '../models.ts';
@@ -83,6 +82,6 @@ async function modelFindings(model: Model): Promise<Finding[]> {
         : ['note', 'Usage', 'it reports no token counts, so costs are unknown'],
     ];
   } catch (error) {
-    return [['fail', 'Model', redactor(model.secrets)(`${id}: ${messageOf(error)}`)]];
+    return [['fail', 'Model', `${id}: ${messageOf(error)}`]];
   }
 }
