@@ -72,7 +72,7 @@ export async function forward(
     if (rest.text) listener.hear(rest);
     return reply;
   } catch (error) {
-    fault = settled(explained(error, deadline.aborted, progress, upstream), progress, api, upstream);
+    fault = settled(explained(error, { deadline, signal }, progress, upstream), progress, api, upstream);
   }
   const { refusal, passedOn } = progress;
   const fail = (): never => {
@@ -165,19 +165,19 @@ function wholeReply({ reply, finish, complete }: Reading): ModelReply {
 
 function explained(
   error: unknown,
-  late: boolean,
+  { deadline, signal }: Record<'deadline' | 'signal', AbortSignal>,
   { form }: Progress,
   { url, timeoutMs }: Upstream,
 ): ModelError {
   if (error instanceof ModelError) return error;
-  if (late) {
+  if (deadline.aborted) {
     const message = `${url} gave no whole reply in the ${timeoutMs / 1000} s of --model-timeout`;
     return new ModelError('unreachable', message, { uncounted: true });
   }
   const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
   if (form) return new ModelError('server', `unreadable reply: ${messageOf(cause)}`);
   return new ModelError('unreachable', `${url} did not answer: ${messageOf(cause) || cause.code}`, {
-    uncounted: HUNG_UP.includes(cause.code ?? ''),
+    uncounted: signal.aborted || HUNG_UP.includes(cause.code ?? ''),
   });
 }
 

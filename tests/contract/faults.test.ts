@@ -325,6 +325,14 @@ test.each([
   });
 });
 
+test('a call that is abandoned may have been billed', async () => {
+  const run = new AbortController();
+  const model = await open('openai-chat', await serve(() => run.abort()));
+  await expect(model.generate({ system: '', messages: [], seed: 0 }, run.signal)).rejects.toMatchObject({
+    details: { uncounted: true },
+  });
+});
+
 test('a 402 that names a time is a rate limit, and a 504 may have been billed', async () => {
   expect([
     await errorFor({ ...refusal(402, 'Insufficient credits'), headers: { 'retry-after': '3' } }),

@@ -6,7 +6,6 @@ import { Gateway } from '../../adapters/agents/cli/gateway.ts';
 import { openTunnel } from '../../adapters/agents/cli/tunnel.ts';
 import { APIS } from '../../adapters/models/apis/index.ts';
 import { hostedModel } from '../../adapters/models/hosted.ts';
-import { InfrastructureError } from '../../harness/errors.ts';
 import { Meter } from '../../harness/models/meter.ts';
 import { RunControl } from '../../harness/run/control.ts';
 import { TrajectoryLog } from '../../harness/trial/trajectory.ts';
@@ -26,7 +25,7 @@ const sandbox = {
   },
 };
 
-async function open(api, server, settings = {}, changes = {}) {
+async function open(api, server, settings = {}) {
   const { provider, path } = DIALECTS[api];
   const model = await hostedModel(`${provider}/mock`, {
     baseUrl: baseUrlOf(api, server),
@@ -38,7 +37,7 @@ async function open(api, server, settings = {}, changes = {}) {
   const [billed, log, control] = [[], new TrajectoryLog(), new RunControl()];
   const meter = new Meter({
     models: { agent: model },
-    ledger: { append: (_role, _key, usage) => billed.push(usage) },
+    ledger: { append: ({ usage }) => billed.push(usage) },
     retry: { firstDelayMs: 1, attempts: 3, probeAttempts: 3, rateLimitPatienceMs: 10_000 },
     control,
     emit() {},
@@ -48,7 +47,6 @@ async function open(api, server, settings = {}, changes = {}) {
     seed: 9,
     signal: control.abandoned,
     meter: async (attempt) => (await meter.call('agent', 'key', attempt)).reply,
-    ...changes,
   };
   const gateway = new Gateway(model.upstream, APIS[api], context);
   const tunnel = await openTunnel(sandbox, gateway.handle);
@@ -206,19 +204,6 @@ test('an error that arrives in two parts reaches the CLI without the key', async
   const reply = await (await open('openai-chat', server)).post();
   arrived = true;
   expect(await reply.text()).toBe(body.replace(KEY, '[redacted]'));
-});
-
-test('a full context that the meter rules an error is not graded', async () => {
-  const server = await serve(() => ({ status: 400, body: { error: { code: 'context_length_exceeded' } } }));
-  const meter = (attempt) =>
-    attempt(new AbortController().signal).catch(() =>
-      Promise.reject(new InfrastructureError('it never answered')),
-    );
-  const { post, gateway } = await open('openai-chat', server, {}, { meter });
-  expect([(await post()).status, gateway.fault]).toMatchObject([
-    400,
-    { fault: 'rejected', message: 'it never answered' },
-  ]);
 });
 
 test('a call ends with its last event, though the server keeps the connection open', async () => {

@@ -63,12 +63,11 @@ const stored = (out, kind) =>
     .filter((path) => path.startsWith(join(out, kind)))
     .map((path) => JSON.parse(readFileSync(path, 'utf8')));
 
-/** The counts of each call that has any. */
 export const ledger = (out) =>
   readFileSync(join(out, 'ledger.jsonl'), 'utf8')
     .trim()
     .split('\n')
-    .flatMap((line) => JSON.parse(line).usage ?? []);
+    .map((line) => JSON.parse(line).usage);
 
 /**
  * Runs an agent against a mock of its API, and expects the exit code. `decide` is `streamingModel`'s, and also

@@ -131,9 +131,6 @@ export class Gateway {
       }
       const own = error instanceof ModelError || error instanceof InfrastructureError;
       const curable = own && fault !== undefined && FOR_THE_CLI.includes(fault.fault);
-      // The meter may rule that a full context is the settings' fault, and then it is not to be graded.
-      if (error instanceof InfrastructureError && fault?.fault === 'context_full')
-        this.fault = new ModelError('rejected', error.message);
       const broken = fault?.fault === 'interrupted' && !fault.details.garbled;
       const hopeless = broken && ++this.#interruptions >= INTERRUPTIONS_IN_A_ROW;
       if (!curable || hopeless) this.#failed.abort(error);
