@@ -68,7 +68,7 @@ export async function forward(
   try {
     const response = await upstream.post(path, headers, body, AbortSignal.any([signal, deadline]));
     const rest = await follow(response, listener, progress, upstream);
-    const reply = wholeReply(api.read(progress.events as never[]));
+    const reply = wholeReply(api.read(progress.events as never[]), progress);
     if (rest.text) listener.hear(rest);
     return reply;
   } catch (error) {
@@ -151,13 +151,15 @@ function errorIn(event: Event): unknown {
 }
 
 /** What is not the model's whole answer must not be graded as one. */
-function wholeReply({ reply, finish, complete }: Reading): ModelReply {
-  if (!complete)
+function wholeReply({ reply, finish, complete }: Reading, { form }: Progress): ModelReply {
+  const { text, reasoning, toolCalls, truncated, garbled, usage } = reply;
+  // Simple servers give no finish reason, and a reply in one piece cannot have been cut on the way.
+  const plain = form === 'whole' && finish === undefined && (text !== '' || toolCalls.length > 0);
+  if (!complete && !plain)
     throw new ModelError(
       'server',
       finish ? `the reply ended with ${finish}` : 'the reply stopped before its end',
     );
-  const { text, reasoning, toolCalls, truncated, garbled, usage } = reply;
   if (!text && !reasoning && toolCalls.length === 0 && !truncated && !garbled && !usage)
     throw new ModelError('server', 'the reply holds neither content nor token counts');
   return reply;

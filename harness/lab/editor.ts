@@ -5,6 +5,7 @@ import { Library } from '../library/library.ts';
 import { libraryFromTree } from '../library/load.ts';
 import { NO_ENVIRONMENT } from '../sandbox.ts';
 import type { CallRecord } from '../store/records.ts';
+import type { Redact } from '../store/redact.ts';
 import type { RunStore } from '../store/store.ts';
 import type { Task } from '../task.ts';
 import { attemptTrial } from '../trial/attempt.ts';
@@ -69,15 +70,21 @@ export async function runEditor(
   let edited: Library;
   try {
     if (!tree) throw new Error('the sandbox was wrecked');
-    const raw = await libraryFromTree(tree);
-    edited = Library.of(
-      Object.fromEntries(
-        [...raw.files].map(([path, { text, bytes }]) => [path, text ? store.redact(text) : bytes]),
-      ),
-    );
+    edited = withoutSecrets(await libraryFromTree(tree), store.redact);
   } catch (error) {
     return { ...answer, refusal: `the edited library could not be read: ${messageOf(error)}` };
   }
   await store.putLibrary(edited);
   return { ...answer, library: edited.hash };
+}
+
+function withoutSecrets({ files }: Library, redact: Redact): Library {
+  // One character for each byte, so that a binary file keeps the others.
+  const clean = (bytes: Uint8Array): Buffer =>
+    Buffer.from(redact(Buffer.from(bytes).toString('latin1')), 'latin1');
+  return Library.of(
+    Object.fromEntries(
+      [...files].map(([path, { text, bytes }]) => [redact(path), text ? redact(text) : clean(bytes)]),
+    ),
+  );
 }

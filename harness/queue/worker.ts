@@ -3,7 +3,7 @@ import type { FileTree } from '../files/tree.ts';
 import { memo } from '../memo.ts';
 import { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
-import type { Redact } from '../store/redact.ts';
+import { type Redact, redactedJson } from '../store/redact.ts';
 import {
   blobNames,
   type JobResult,
@@ -71,8 +71,7 @@ export class TrialWorker {
     const [finished, { state }] = await Promise.all([blobs.get(blobNames.result(id)), board.read(job.run)]);
     if (finished) return;
     const result = await this.#resultOf(job, present(state, 'the run'));
-    const text = JSON.stringify(result, (_, value) => (typeof value === 'string' ? redact(value) : value));
-    await blobs.put(blobNames.result(id), text);
+    await blobs.put(blobNames.result(id), redactedJson(result, redact));
   }
 
   async #resultOf(job: TrialJob, state: RunState): Promise<JobResult> {

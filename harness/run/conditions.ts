@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { InputError } from '../errors.ts';
 import { hashValue } from '../hash.ts';
+import type { ModelIdentity } from '../models/model.ts';
 import type { Plan } from '../protocols/protocol.ts';
 import type { ImageIdentity, ImageSource } from '../sandbox.ts';
 import { type Conditions, FORMAT, type MethodRecord, type Role, type RunRecord } from '../store/records.ts';
+import { type Redact, redactedJson } from '../store/redact.ts';
 import type { Task } from '../task.ts';
 import { hashLimits, recipeOf } from '../trial/key.ts';
 import { version } from '../version.ts';
@@ -13,12 +15,15 @@ export async function conditionsOf(
   experiment: Experiment,
   plan: Plan,
   images: ReadonlyMap<string, ImageIdentity>,
+  redact: Redact,
 ): Promise<Conditions> {
   const recipes = new Map<ImageSource, string>();
   for (const { image } of experiment.tasks.map((task) => task.environment))
     if (!recipes.has(image)) recipes.set(image, await recipeOf(image));
   const { benchmark, agent, models } = experiment;
   const ids = (tasks: readonly Task[]): string[] => tasks.map((task) => task.id);
+  // As it will be stored, or a key that is part of an address would look like a change on resuming.
+  const identity = (role: Role): ModelIdentity => JSON.parse(redactedJson(models[role].identity, redact));
   return {
     benchmark: {
       name: benchmark.name,
@@ -29,8 +34,8 @@ export async function conditionsOf(
     split: plan.split ?? null,
     scoring: experiment.scoring,
     agent: { name: agent.name, version: agent.version, settings: agent.settings },
-    model: agent.usesModel ? models.agent.identity : null,
-    optimizer: models.optimizer.identity,
+    model: agent.usesModel ? identity('agent') : null,
+    optimizer: identity('optimizer'),
     sandbox: experiment.sandboxes.kind,
     imageOverrides: experiment.imageOverrides,
     baseImages: Object.assign({}, ...[...images.values()].map((image) => image.bases)),

@@ -83,7 +83,7 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
     return [task.id, await identifyImages(experiment.sandboxes, task, experiment.agent)] as const;
   });
   const images = new Map(identified);
-  const conditions = await conditionsOf(experiment, plan, images);
+  const conditions = await conditionsOf(experiment, plan, images, redactorFor(experiment));
   const folder = experiment.out ?? defaultFolder(conditions);
   const recordNow = (): Promise<RunRecord> => {
     const stored = new RunReader(folder).run();

@@ -47,6 +47,7 @@ export function redactedJson(value: unknown, redact: Redact, indent?: number): s
   const clean = (_key: string, each: unknown): unknown => {
     if (typeof each === 'string') return redact(each);
     if (each === null || typeof each !== 'object' || Array.isArray(each)) return each;
+    if (Object.keys(each).every((key) => redact(key) === key)) return each;
     return Object.fromEntries(Object.entries(each).map(([key, field]) => [redact(key), field]));
   };
   return JSON.stringify(value, clean, indent);

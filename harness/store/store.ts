@@ -7,7 +7,7 @@ import { memo } from '../memo.ts';
 import type { RunControl } from '../run/control.ts';
 import { RunReader } from './reader.ts';
 import { FORMAT, type RecordKind, type RecordOf, type RunRecord } from './records.ts';
-import type { Redact } from './redact.ts';
+import { type Redact, redactedJson } from './redact.ts';
 import type { SharedStore } from './shared.ts';
 import { FolderWriter } from './writer.ts';
 
@@ -43,12 +43,12 @@ export class RunStore extends RunReader {
   }
 
   async putRun(record: RunRecord): Promise<void> {
-    await this.writer.write(join(this.folder, 'run.json'), `${this.#serialise(record, 2)}\n`);
+    await this.writer.write(join(this.folder, 'run.json'), `${redactedJson(record, this.redact, 2)}\n`);
   }
 
   /** Returns the record as a later run will read it, so that a resumed method sees what a fresh one does. */
   async put<K extends RecordKind>(kind: K, key: string, record: RecordOf<K>): Promise<RecordOf<K>> {
-    const text = this.#serialise(record);
+    const text = redactedJson(record, this.redact);
     await this.writer.write(this.pathOf(kind, key), `${text}\n`);
     return JSON.parse(text);
   }
@@ -93,13 +93,5 @@ export class RunStore extends RunReader {
 
   #once(path: string, write: () => Promise<unknown>): Promise<unknown> {
     return memo(this.#written, path, async () => existsSync(path) || write());
-  }
-
-  #serialise(record: object, indent?: number): string {
-    return JSON.stringify(
-      record,
-      (_, value) => (typeof value === 'string' ? this.redact(value) : value),
-      indent,
-    );
   }
 }

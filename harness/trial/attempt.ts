@@ -81,9 +81,9 @@ async function workAndGrade(
   const hooks = inContainer && (await readTestHooks(sandbox));
   const uid = inContainer ? Number((await sandbox.exec('echo $EUID', { user: agent.user })).output) : 0;
   progress.started = performance.now();
-  progress.ending = await runAgent(request, rig, sandbox, progress.log, ({ reply, elapsedMs, replayed }) => {
-    progress.calls.push(reply.usage);
-    if (replayed) progress.replayedMs += elapsedMs;
+  progress.ending = await runAgent(request, rig, sandbox, progress.log, (usage, replayedMs) => {
+    progress.calls.push(usage);
+    progress.replayedMs += replayedMs;
   });
   signal.throwIfAborted();
   progress.services = await sandbox.stopProcesses(agent.keepProcesses);

@@ -1,7 +1,8 @@
 import PQueue from 'p-queue';
 import type { AgentContext, AgentEnding } from '../agent.ts';
 import type { MeteredReply } from '../models/meter.ts';
-import type { ModelAttempt, ModelReply, ModelRequest } from '../models/model.ts';
+import { type ModelAttempt, ModelError, type ModelReply, type ModelRequest } from '../models/model.ts';
+import { totalUsage, type Usage } from '../models/usage.ts';
 import { seedFrom } from '../random.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { AgentClock } from './clock.ts';
@@ -18,15 +19,20 @@ export async function runAgent(
   rig: Rig,
   sandbox: Sandbox,
   log: TrajectoryLog,
-  onReply: (answer: MeteredReply) => void,
+  onCall: (usage: Usage | null, replayedMs: number) => void,
 ): Promise<AgentEnding> {
   const { task, library, prefix, mode } = request;
   const seed = seedFrom(request.seed, request.draw, task.id);
   const clock = new AgentClock(task.agent.timeoutSec * 1000);
   const calls = new PQueue({ concurrency: CALLS_AT_ONCE });
   const call = async (asked: ModelRequest | ModelAttempt): Promise<MeteredReply> => {
-    const answer = await rig.call(asked);
-    onReply(answer);
+    const answer = await rig.call(asked).catch((error: unknown) => {
+      // The provider refused the model's own tool call: a turn was taken, and no tokens were reported.
+      if (error instanceof ModelError && error.details.garbled)
+        onCall(error.details.usage ?? totalUsage([]), 0);
+      throw error;
+    });
+    onCall(answer.reply.usage, answer.replayed ? answer.elapsedMs : 0);
     return answer;
   };
   const generate = async (unseeded: Omit<ModelRequest, 'seed'>): Promise<ModelReply> => {

@@ -216,7 +216,14 @@ describe.each(cases)('%s, called by %s', (api, caller) => {
     expect(await answered(() => ({ body }))).toMatchObject({ fault: 'server', details: { uncounted: true } });
   });
 
-  test.each([null, ...says.gaveUp])('a reply that ends with %s is a fault', async (finish) => {
+  test('with no finish reason, a reply in one piece is whole and a stream is cut', async () => {
+    const answer = await answered((request) => spelled(request, { finish: null }));
+    const inProgress = api === 'openai-responses';
+    if (streams) expect(answer.fault).toMatch(/^(server|interrupted)$/);
+    else expect(answer).toMatchObject(inProgress ? { fault: 'server' } : { usage: USAGE });
+  });
+
+  test.each(says.gaveUp)('a reply that ends with %s is a fault', async (finish) => {
     const error = await answered((request) => spelled(request, { finish }));
     expect(error.fault).toMatch(/^(server|interrupted)$/);
     if (!streams) expect(error.details).toMatchObject({ usage: USAGE, uncounted: false });
@@ -371,8 +378,9 @@ test.each([
     const moves = [garbled, { call: { name: 'bash', input: { command: 'echo 42 > answer' } } }, {}];
     const server = await streamingModel(api, () => moves.shift());
     const { trials, trajectory } = await run({ tasks: [await makeTask()], model: await open(api, server) });
-    expect([trials[0].status, observations(trajectory())[0]]).toEqual([
+    expect([trials[0].status, trials[0].turns, observations(trajectory())[0]]).toEqual([
       'passed',
+      3,
       expect.stringContaining('could not be read'),
     ]);
     expect(server.requests[1].raw).toMatch(/\[no reply\].*could not be read/);

@@ -119,6 +119,12 @@ for (const [name, provider, base] of kinds) {
       expect(output).toMatch(/^first\nx+\n\[1951436 bytes left out\]\nx+\nlast\n$/);
     });
 
+    test.skipIf(provider === embedded)('refuses a download past the limit', async () => {
+      const sandbox = await start();
+      await sandbox.exec('mkdir /out; truncate -s 50G /out/huge');
+      await expect(sandbox.download('/out')).rejects.toThrow('too large to fetch');
+    });
+
     test('nothing is left running after stopProcesses', async () => {
       const sandbox = await start();
       await sandbox.exec('(for i in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; echo tick >> /tmp/ticks; done) &');

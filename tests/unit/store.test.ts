@@ -136,6 +136,28 @@ describe('a run folder', () => {
     }
   });
 
+  test("holds no key that is in the model's address, a tool call's keys or an edited file, and resumes", async () => {
+    const key = 'sk-marked-0123456789';
+    const command = `mkdir -p /skills/a; touch /skills/a/${key}; printf '\\0${key}' >/skills/a/binary`;
+    const toolCalls = [{ id: '1', name: 'bash', input: JSON.stringify({ command, [key]: 1 }) }];
+    const identity = { id: 'test/m', endpoint: `http://host/${key}`, simulated: false, settings: {} };
+    const model = scriptedModel(({ turn }) => (turn === 0 ? { toolCalls } : {}), {
+      identity,
+      secrets: [key],
+    });
+    const editing = defineMethod({
+      name: 'editing',
+      async *evolve(lab) {
+        yield (await lab.edit(lab.root, { instruction: 'Edit.' })).library;
+      },
+    });
+    const experiment = { tasks: await makeTasks(1), methods: [editing], model };
+    const { folder: out, results, trials } = await run(experiment);
+    expect([...results.reader.library(trials[0].library).files.keys()]).toEqual(['a/[redacted]', 'a/binary']);
+    expect(allTextIn(out)).not.toContain('0123456789');
+    expect((await run({ ...experiment, out })).problems).toEqual([]);
+  });
+
   test('holds no key, even one that a model repeats and writes into a skill', async () => {
     const key = 'sk-marked-"0123456789';
     const respond = ({ replySchema, turn }) =>

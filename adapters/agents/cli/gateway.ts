@@ -3,6 +3,7 @@ import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';
 import { json } from 'node:stream/consumers';
 import type { AgentContext } from '../../../harness/agent.ts';
 import { InfrastructureError, messageOf } from '../../../harness/errors.ts';
+import { atMost } from '../../../harness/files/at-most.ts';
 import { ModelError, type ModelFault, type Upstream } from '../../../harness/models/model.ts';
 import type { Api } from '../../models/apis/api.ts';
 import { forward, type Listener, type Outgoing, type Piece } from '../../models/forward.ts';
@@ -70,7 +71,9 @@ export class Gateway {
     if (!route) throw new Error(`the gateway does not carry ${request.method} ${path}`);
     if (!KEY_HEADERS.some((name) => String(request.headers[name]).replace(/^Bearer /, '') === this.token))
       throw new Error("the request lacks this trial's token");
-    const body = (await json(limited(request))) as never;
+    const body = (await json(
+      atMost(request, LARGEST_REQUEST, () => new Error('request_too_large')),
+    )) as never;
     if (!this.#listening) throw new Error('the trial is over');
     const hosted = api.hostedTools(body);
     if (hosted.length > 0)
@@ -141,15 +144,6 @@ export class Gateway {
 
 function withModel(body: object, model: string): object {
   return 'model' in body ? { ...body, model } : body;
-}
-
-async function* limited(request: Http2ServerRequest): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of request) {
-    bytes += chunk.length;
-    if (bytes > LARGEST_REQUEST) throw new Error('request_too_large');
-    yield chunk;
-  }
 }
 
 function isGone({ stream }: Http2ServerResponse): boolean {

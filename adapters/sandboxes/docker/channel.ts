@@ -25,6 +25,8 @@ const KILL_RESPONSE_MS = 20_000;
 
 export class ChannelClosed extends Error {}
 
+export const tooLarge = (): Error => new SandboxWrecked('its files are too large to fetch');
+
 interface Request {
   /** Commands answer on standard output. Our own requests use standard error, which commands cannot reach. */
   stream: 'commands' | 'control';
@@ -70,8 +72,7 @@ export class Channel {
       const answer = this.#expect('control', sequence, (chunk) => {
         chunks.push(chunk);
         bytes += chunk.length;
-        if (bytes > OUTPUT_LIMITS.downloadBytes)
-          this.close(new SandboxWrecked('its files are too large to fetch'));
+        if (bytes > OUTPUT_LIMITS.downloadBytes) this.close(tooLarge());
       });
       this.#send(`{ ${script}\n} >&3 2>&3; ${this.#markers.print(sequence, '$?')} >&3`);
       if (input) this.socket.write(input);

@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import type Docker from 'dockerode';
 import picomatch from 'picomatch';
 import { InfrastructureError, SandboxWrecked } from '../../../harness/errors.ts';
+import { atMost } from '../../../harness/files/at-most.ts';
 import { packTree, unpackTree } from '../../../harness/files/tar.ts';
 import { type FileTree, nested, subtree } from '../../../harness/files/tree.ts';
 import {
@@ -13,9 +14,9 @@ import {
   OUTPUT_LIMITS,
   type Sandbox,
 } from '../../../harness/sandbox.ts';
-import { shellQuote } from '../../../harness/text.ts';
+import { shellQuote, truncate } from '../../../harness/text.ts';
 import { OutputBuffer } from '../output.ts';
-import { Channel, ChannelClosed, CONTROL_SHELL } from './channel.ts';
+import { Channel, ChannelClosed, CONTROL_SHELL, tooLarge } from './channel.ts';
 import { stateOf, whyClosed, whySilent } from './diagnosis.ts';
 import { statusOf } from './engine.ts';
 import { killAllBut, LIST_PROCESSES, LIST_SOCKETS, readSurvey, servicesIn } from './processes.ts';
@@ -121,7 +122,7 @@ export class ContainerSandbox implements Sandbox {
     );
     const services = servicesIn({ ...survey, processes }, sockets, keep);
     await this.#control(killAllBut([...ours, ...services.map(({ pid }) => pid)]));
-    return [...new Set(services.map(({ command }) => command.slice(0, 200)))].filter(Boolean).sort();
+    return [...new Set(services.map(({ command }) => truncate(command, 200)))].filter(Boolean).sort();
   }
 
   async attach(command: readonly string[]): Promise<Attachment> {
@@ -156,7 +157,7 @@ export class ContainerSandbox implements Sandbox {
       : before;
     const { status, output } = await this.#control(script, archive);
     if (status !== 0) {
-      const cause = `files could not be placed in the container: ${output.toString().trim().slice(0, 300)}`;
+      const cause = `files could not be placed in the container: ${truncate(output.toString().trim(), 300)}`;
       throw cause.includes('No space left') ? new InfrastructureError(cause) : new SandboxWrecked(cause);
     }
     if (files.size > 0 && !hasTar) await this.container.putArchive(packTree(files), { path: '/' });
@@ -168,7 +169,10 @@ export class ContainerSandbox implements Sandbox {
     });
     if (!archive) return new Map();
     const wanted = picomatch([...names], { dot: true });
-    const tree = subtree(await unpackTree(await buffer(limited(archive))), posix.basename(folder));
+    const tree = subtree(
+      await unpackTree(await buffer(atMost(archive, OUTPUT_LIMITS.downloadBytes, tooLarge))),
+      posix.basename(folder),
+    );
     return new Map([...tree].filter(([path]) => wanted(path.split('/')[0] as string)));
   }
 
@@ -210,14 +214,5 @@ export class ContainerSandbox implements Sandbox {
 
   #channelOn(socket: Duplex): Channel {
     return new Channel(socket, this.docker, () => whySilent(this.container));
-  }
-}
-
-async function* limited(stream: NodeJS.ReadableStream): AsyncGenerator<string | Buffer> {
-  let bytes = 0;
-  for await (const chunk of stream) {
-    bytes += chunk.length;
-    if (bytes > OUTPUT_LIMITS.downloadBytes) throw new SandboxWrecked('its files are too large to fetch');
-    yield chunk;
   }
 }
