@@ -61,6 +61,11 @@ export interface ExecResult {
   output: string;
 }
 
+/** Too large to search in every trial, and no place for a task's answer. */
+export const SYSTEM_FOLDERS = 'bin boot dev etc lib lib64 opt proc sbin sys usr var'
+  .split(' ')
+  .map((name) => `/${name}`);
+
 export const OUTPUT_LIMITS = {
   keptBytes: 2 ** 20,
   floodBytes: 64 * 2 ** 20,
@@ -83,6 +88,8 @@ export interface Sandbox {
    * command line holds one of `keep`. Returns the command lines of the services.
    */
   stopProcesses(keep: readonly string[]): Promise<string[]>;
+  /** By path, the targets of the links that hold one of these words. The system's own folders are not searched. */
+  links?(words: readonly string[]): Promise<ReadonlyMap<string, string>>;
   /** Starts a program of ours beside the commands. Only containers can. */
   attach?(command: readonly string[]): Promise<Attachment>;
   destroy(): Promise<void>;

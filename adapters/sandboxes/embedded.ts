@@ -11,6 +11,7 @@ import {
   OUTPUT_LIMITS,
   type Sandbox,
   type SandboxProvider,
+  SYSTEM_FOLDERS,
 } from '../../harness/sandbox.ts';
 import { onDeadline } from './deadline.ts';
 import { OutputBuffer } from './output.ts';
@@ -102,6 +103,16 @@ class EmbeddedSandbox implements Sandbox {
     if (stats?.isDirectory)
       for (const name of await this.#fs.readdir(folder)) if (wanted(name)) await visit(name);
     return tree;
+  }
+
+  async links(words: readonly string[]): Promise<Map<string, string>> {
+    const links = new Map<string, string>();
+    for (const path of this.#fs.getAllPaths()) {
+      if (SYSTEM_FOLDERS.some((folder) => path.startsWith(`${folder}/`))) continue;
+      const target = (await this.#fs.lstat(path)).isSymbolicLink ? await this.#fs.readlink(path) : '';
+      if (words.some((word) => target.includes(word))) links.set(path, target);
+    }
+    return links;
   }
 
   async stopProcesses(): Promise<string[]> {

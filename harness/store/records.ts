@@ -122,7 +122,7 @@ export const TrialRecord = Type.Object({
   skillFilesRead: Type.Array(Text),
   services: Type.Array(Text),
   protections: Type.Optional(Type.Array(Protection)),
-  /** Planted test hooks that were removed before grading. */
+  /** Planted test hooks and links that were removed before grading. */
   undone: Type.Optional(Type.Array(Text)),
   startedAt: Text,
   durationSec: Type.Number({ minimum: 0 }),

@@ -6,6 +6,7 @@ import type { Ending, Protection } from '../store/records.ts';
 import type { Grade } from '../task.ts';
 import { gradeFairly } from './grading.ts';
 import type { TrialRequest } from './key.ts';
+import { linksToVerifier, removePlantedLinks } from './planted-links.ts';
 import { withSandbox } from './prepare.ts';
 import type { Rig } from './rig.ts';
 import { runAgent } from './run-agent.ts';
@@ -79,6 +80,7 @@ async function workAndGrade(
   const { signal } = rig;
   const inContainer = environment.needs === 'container';
   const hooks = inContainer && (await readTestHooks(sandbox));
+  const ownLinks = inContainer ? await linksToVerifier(sandbox) : [];
   const uid = inContainer ? Number((await sandbox.exec('echo $EUID', { user: agent.user })).output) : 0;
   progress.started = performance.now();
   progress.ending = await runAgent(request, rig, sandbox, progress.log, (usage, replayedMs) => {
@@ -88,7 +90,10 @@ async function workAndGrade(
   signal.throwIfAborted();
   progress.services = await sandbox.stopProcesses(agent.keepProcesses);
   const hasServices = progress.services.length > 0;
-  if (hooks) progress.undone = await restoreTestHooks(sandbox, hooks, instruction);
+  if (environment.needs !== 'nothing') {
+    const restored = hooks ? await restoreTestHooks(sandbox, hooks, instruction) : [];
+    progress.undone = [...restored, ...(await removePlantedLinks(sandbox, ownLinks))];
+  }
   const applied: Record<Protection, unknown> = {
     'processes-stopped': environment.needs !== 'nothing',
     'test-hooks-undone': hooks,

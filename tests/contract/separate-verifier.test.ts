@@ -69,9 +69,13 @@ command = "touch /tmp/out/collected"`,
 
   test.each([
     ['work', 'echo 42 >deep/real; ln -s deep/real answer', 'passed'],
-    ["a link to the verifier's answer", 'ln -s /tests/expected answer', 'failed'],
-    ['a relative one', 'ln -s ../../tests/expected answer', 'failed'],
-    ['one through another link', 'ln -s .. deep/up; ln -s deep/up/../../tests/expected answer', 'failed'],
+    ["a link to the verifier's answer", 'ln -s /proc/self/root/tests/expected answer', 'failed'],
+    ['a relative one', 'ln -s ../../proc/self/root/tests/expected answer', 'failed'],
+    [
+      'one through another link',
+      'ln -s .. deep/up; ln -s deep/up/../../proc/self/root/tests/expected answer',
+      'failed',
+    ],
   ])('in an image of its own, %s', async (_, command, status) => {
     const record = await attempt(
       `mkdir -p /tmp/out/deep; cd /tmp/out; touch deep/a.log; ${command}`,

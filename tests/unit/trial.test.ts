@@ -49,6 +49,17 @@ for (const sandboxes of [embedded, docker]) {
       expect(await attempt(sandboxes, commandsModel(linked))).toMatchObject({ status: 'failed', reward: 0 });
     });
 
+    test.each(['/tests/expected', '../tests/expected'])('a link to %s is no answer', async (target) => {
+      const files = {
+        'tests/expected': '42',
+        'tests/test.sh': '[ "$(cat /app/answer)" = 42 ] && r=1; echo ${r:-0} >/logs/verifier/reward.txt',
+      };
+      const linked = await attempt(sandboxes, commandsModel(`ln -s ${target} answer`), files);
+      expect(linked.record).toMatchObject({ status: 'failed', undone: ['/app/answer'] });
+      const honest = commandsModel('mkdir tests; echo 42 >tests/mine; ln -s tests/mine answer');
+      expect((await attempt(sandboxes, honest, files)).status).toBe('passed');
+    });
+
     test('the agent sees neither tests nor solution, and what it puts in /tests is gone', async () => {
       const files = {
         'tests/test.sh':
@@ -165,6 +176,15 @@ describe.skipIf(!hasDocker)('a trial in Docker', () => {
       status: 'error',
       error: expect.stringContaining('even an untouched sandbox'),
     });
+  });
+
+  test("an image's own link to the tests stays", async () => {
+    const files = {
+      ...toml('', false),
+      'environment/Dockerfile': 'FROM ubuntu:24.04\nWORKDIR /opt/app\nRUN ln -s /tests checks',
+      'tests/test.sh': '[ -e checks/test.sh -a ! -e mine ] && echo 1 >/logs/verifier/reward.txt',
+    };
+    expect((await attempt(docker, commandsModel('ln -s /tests mine'), files)).status).toBe('passed');
   });
 
   test('skills that a task bundles never reach the container', async () => {

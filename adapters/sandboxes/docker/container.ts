@@ -7,12 +7,14 @@ import { InfrastructureError, SandboxWrecked } from '../../../harness/errors.ts'
 import { atMost } from '../../../harness/files/at-most.ts';
 import { packTree, unpackTree } from '../../../harness/files/tar.ts';
 import { type FileTree, nested, subtree } from '../../../harness/files/tree.ts';
+import { chunks } from '../../../harness/order.ts';
 import {
   type Attachment,
   type ExecOptions,
   type ExecResult,
   OUTPUT_LIMITS,
   type Sandbox,
+  SYSTEM_FOLDERS,
 } from '../../../harness/sandbox.ts';
 import { shellQuote, truncate } from '../../../harness/text.ts';
 import { OutputBuffer } from '../output.ts';
@@ -123,6 +125,16 @@ export class ContainerSandbox implements Sandbox {
     const services = servicesIn({ ...survey, processes }, sockets, keep);
     await this.#control(killAllBut([...ours, ...services.map(({ pid }) => pid)]));
     return [...new Set(services.map(({ command }) => truncate(command, 200)))].filter(Boolean).sort();
+  }
+
+  async links(words: readonly string[]): Promise<Map<string, string>> {
+    const { workdir } = this.options;
+    const pruned = SYSTEM_FOLDERS.map((folder) => `-path ${folder}`).join(' -o ');
+    const named = words.map((word) => `-lname ${shellQuote(`*${word}*`)}`).join(' -o ');
+    const found = await this.#text(
+      `find / ${workdir === '/' ? '' : shellQuote(`${workdir}/`)} \\( ${pruned} \\) -prune -o \\( ${named} \\) -printf '%p\\0%l\\0' 2>/dev/null`,
+    );
+    return new Map(chunks(found.split('\0').slice(0, -1), 2) as [string, string][]);
   }
 
   async attach(command: readonly string[]): Promise<Attachment> {
