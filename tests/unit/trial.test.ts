@@ -182,7 +182,7 @@ describe.skipIf(!hasDocker)('a trial in Docker', () => {
     const files = {
       ...toml('', false),
       'environment/Dockerfile': 'FROM ubuntu:24.04\nWORKDIR /opt/app\nRUN ln -s /tests checks',
-      'tests/test.sh': '[ -e checks/test.sh -a ! -e mine ] && echo 1 >/logs/verifier/reward.txt',
+      'tests/test.sh': '[ -e checks/test.sh -a ! -L mine ] && echo 1 >/logs/verifier/reward.txt',
     };
     expect((await attempt(docker, commandsModel('ln -s /tests mine'), files)).status).toBe('passed');
   });
