@@ -6,6 +6,7 @@ import { gepa } from './gepa.ts';
 import { graft } from './graft.ts';
 import { history } from './history.ts';
 import { linear } from './linear.ts';
+import { placebo } from './placebo.ts';
 import { skilladaptor } from './skilladaptor.ts';
 import { skillflow } from './skillflow.ts';
 import { skillmorph, skillmorphAblations } from './skillmorph/index.ts';
@@ -18,6 +19,7 @@ import { vanilla } from './vanilla.ts';
 export const methods: readonly Method[] = [
   vanilla,
   frozen,
+  placebo,
   history,
   skillflow,
   linear,

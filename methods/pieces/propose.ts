@@ -12,9 +12,13 @@ import { HOW_TO_EDIT, ProposedEdits, renderEdits, toEdits } from './edits.ts';
 import { block, renderLibrary, renderTrials } from './render.ts';
 import { scheduleOptions } from './schedule.ts';
 
-export const updaterOptions = {
+export const batchOptions = {
   epochs: Type.Integer({ minimum: 1, default: 4, description: 'Passes over the training tasks' }),
   batchSize: Type.Integer({ minimum: 1, default: 40, description: 'Tasks in a step' }),
+};
+
+export const updaterOptions = {
+  ...batchOptions,
   minibatch: Type.Integer({ minimum: 1, default: 8, description: 'Trajectories in one reflection' }),
   mergeBatch: Type.Integer({ minimum: 2, default: 8, description: 'Patches in one merge' }),
   ...scheduleOptions,

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { checkMethods } from '../../harness/cli/conformance.ts';
+import { InfrastructureError } from '../../harness/errors.ts';
 import { Library } from '../../harness/index.ts';
 import { crossfold } from '../../harness/protocols/crossfold.ts';
 import { holdout } from '../../harness/protocols/holdout.ts';
@@ -17,9 +18,8 @@ const methods = all.map((method) => [
   method,
   Object.fromEntries(Object.entries(SHORT).filter(([key]) => key in (method.options?.properties ?? {}))),
 ]);
-const LEARNERS = all
-  .map(({ name }) => name)
-  .filter((name) => !['vanilla', 'static', 'history'].includes(name));
+const CONTROLS = ['vanilla', 'static', 'history', 'placebo'];
+const LEARNERS = all.map(({ name }) => name).filter((name) => !CONTROLS.includes(name));
 const splitter = seededSplit([2, 1, 1], 1);
 const family = async (count) => (await starterTasks(count)).filter((task) => task.family === 'sales-orders');
 
@@ -86,6 +86,30 @@ test.each(methods)(
     expect(seen.includes('OPEN-MARK')).toBe(LEARNERS.includes(method.name));
     const isTest = model.requests.map(({ messages }) => messages[0].text.includes('TEST-MARK'));
     expect(isTest.slice(isTest.indexOf(true))).not.toContain(false);
+  },
+);
+
+test.each(['training', 'validation'])(
+  'no method learns from, or is scored past, a %s task whose grader is broken',
+  async (part) => {
+    const plain = await family(8);
+    const [broken] = splitter(plain)[part];
+    const grade = () => Promise.reject(new InfrastructureError('BROKEN-MARK'));
+    const tasks = plain.map((task) =>
+      task === broken
+        ? { ...task, instruction: `BROKEN-MARK\n${task.instruction}`, grader: { ...task.grader, grade } }
+        : task,
+    );
+    const optimizer = watchedSim();
+    const { rows } = await run({ tasks, protocol: holdout(splitter), methods, optimizer });
+    expect(JSON.stringify(optimizer.requests)).not.toContain('BROKEN-MARK');
+    // Those that never ask for such a task.
+    const spared = {
+      training: /^(vanilla|static|placebo|cap-evolve)$/,
+      validation: /^(vanilla|static|history|skillflow|skillmorph.*)$/,
+    }[part];
+    const names = all.map(({ name }) => name);
+    expect(names.filter((name) => rows[name].scored > 0)).toEqual(names.filter((name) => spared.test(name)));
   },
 );
 
