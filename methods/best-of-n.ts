@@ -1,6 +1,7 @@
 import { defineMethod, type Method, Type } from '../harness/index.ts';
 import { bestOf } from './pieces/best.ts';
 import { applyEdits } from './pieces/edits.ts';
+import { metricOption } from './pieces/metric.ts';
 import { rollOutAndPropose, updaterOptions } from './pieces/propose.ts';
 import { EditSchedule } from './pieces/schedule.ts';
 
@@ -10,6 +11,7 @@ export const bestOfN: Method = defineMethod({
   options: Type.Object({
     n: Type.Integer({ minimum: 1, default: 3, description: 'Candidates in a step' }),
     ...updaterOptions,
+    ...metricOption,
   }),
   async *evolve(lab, options) {
     const schedule = new EditSchedule(options);
@@ -30,7 +32,7 @@ export const bestOfN: Method = defineMethod({
         }),
       );
       schedule.advanceIf(candidates.some(({ edits }) => edits.length > 0));
-      head = await bestOf(lab, [head, ...candidates.map(({ child }) => child)]);
+      head = await bestOf(lab, [head, ...candidates.map(({ child }) => child)], options.metric);
       yield head;
     }
   },

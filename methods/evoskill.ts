@@ -4,10 +4,14 @@ import {
   type Lab,
   type Library,
   type Method,
+  type Metric,
+  scoreOf,
   type TaskRef,
   Type,
 } from '../harness/index.ts';
 import { HOW_TO_WRITE_SKILLS, patchOf, wholeFiles } from './pieces/edits.ts';
+import { SLACK } from './pieces/gates.ts';
+import { metricOption } from './pieces/metric.ts';
 import { block, renderLibrary, renderTrials } from './pieces/render.ts';
 
 const Options = Type.Object({
@@ -16,7 +20,11 @@ const Options = Type.Object({
   frontier: Type.Integer({ minimum: 1, default: 3, description: 'Libraries kept' }),
   categories: Type.Integer({ minimum: 1, default: 3, description: 'Families sampled in an iteration' }),
   perCategory: Type.Integer({ minimum: 1, default: 2, description: 'Tasks sampled from each' }),
-  threshold: Type.Number({ default: 0.8, description: 'A lower reward is a failure' }),
+  threshold: Type.Number({
+    default: 0.8,
+    description: 'The proposer reads the attempts with a lower reward',
+  }),
+  ...metricOption,
 });
 
 const Proposal = Type.Object({
@@ -54,14 +62,14 @@ export const evoskill: Method = defineMethod({
       const child = files ? lab.apply(parent, patchOf(files)) : parent;
       if (child === parent) continue;
 
-      frontier = (await ranked(lab, [...frontier, child])).slice(0, options.frontier);
+      frontier = (await ranked(lab, [...frontier, child], options.metric)).slice(0, options.frontier);
       const accepted = frontier.includes(child);
       lab.record(child, { accepted, note: proposal });
       const [before, after] = await Promise.all([lab.validate(parent), lab.validate(child)]);
       history.push(
         block(accepted ? 'kept' : 'rejected', proposal, {
-          before: before.score.toFixed(3),
-          after: after.score.toFixed(3),
+          before: scoreOf(before, options.metric).toFixed(3),
+          after: scoreOf(after, options.metric).toFixed(3),
         }),
       );
       misses = accepted ? 0 : misses + 1;
@@ -93,9 +101,11 @@ function nextTasks(
 }
 
 /** Best first. A newcomer goes behind its equals, so it must beat the worst member to take its place. */
-async function ranked(lab: Lab, libraries: Library[]): Promise<Library[]> {
+async function ranked(lab: Lab, libraries: Library[], metric: Metric | undefined): Promise<Library[]> {
   const scored = await Promise.all(
-    libraries.map(async (library) => ({ library, score: (await lab.validate(library)).score })),
+    libraries.map(async (library) => ({ library, score: scoreOf(await lab.validate(library), metric) })),
   );
-  return scored.sort((a, b) => b.score - a.score).map(({ library }) => library);
+  return scored
+    .sort((a, b) => (Math.abs(b.score - a.score) > SLACK ? b.score - a.score : 0))
+    .map(({ library }) => library);
 }

@@ -1,5 +1,6 @@
 import { defineMethod, type Method, Type } from '../harness/index.ts';
 import { applyEdits } from './pieces/edits.ts';
+import { metricOption } from './pieces/metric.ts';
 import { rollOutAndPropose, updaterOptions } from './pieces/propose.ts';
 import { EditSchedule } from './pieces/schedule.ts';
 
@@ -7,7 +8,7 @@ import { EditSchedule } from './pieces/schedule.ts';
 export const linear: Method = defineMethod({
   name: 'linear',
   summary: 'One chain of updates, each kept only if validation strictly improves',
-  options: Type.Object(updaterOptions),
+  options: Type.Object({ ...updaterOptions, ...metricOption }),
   async *evolve(lab, options) {
     const schedule = new EditSchedule(options);
     let head = lab.root;
@@ -18,7 +19,7 @@ export const linear: Method = defineMethod({
       });
       schedule.advanceIf(edits.length > 0);
       const child = applyEdits(lab, head, edits);
-      if (await lab.beats(child, head)) head = child;
+      if (await lab.beats(child, head, options.metric)) head = child;
       yield head;
     }
   },

@@ -1,8 +1,8 @@
 // Decisions on two validations of the same tasks. The strict gate is `lab.beats`.
 import type { Validation } from '../../harness/index.ts';
 
-/** Shares such as 1/50 and 0.02 differ in their last bits. */
-const SLACK = 1e-9;
+/** Shares such as 1/50 and 0.02, and sums such as 0.1 + 0.2 and 0.3, differ in their last bits. */
+export const SLACK = 1e-9;
 
 export interface TaskChanges {
   gained: string[];

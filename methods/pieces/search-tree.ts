@@ -1,8 +1,10 @@
-import type { Lab, Library, Validation } from '../../harness/index.ts';
+import { type Lab, type Library, type Metric, scoreOf, type Validation } from '../../harness/index.ts';
 
 /** A version that may be grown from, as a selector sees it. */
-export interface SearchNode extends Pick<Validation, 'score' | 'solved' | 'failed'> {
+export interface SearchNode extends Pick<Validation, 'solved' | 'failed'> {
   library: Library;
+  /** By the tree's metric. */
+  score: number;
   /** Its evaluated children, rejected ones included. */
   expansions: number;
 }
@@ -14,14 +16,17 @@ export class SearchTree {
   readonly accepted: Library[];
   totalExpansions = 0;
 
-  constructor(root: Library) {
+  constructor(
+    root: Library,
+    private readonly metric?: Metric,
+  ) {
     this.accepted = [root];
   }
 
   /** The strict gate against the child's own parent. A child that changes nothing is no node. */
   async gate(lab: Lab, child: Library, parent: Library, role: string): Promise<boolean> {
     if (child === parent) return false;
-    const accepted = await lab.beats(child, parent);
+    const accepted = await lab.beats(child, parent, this.metric);
     lab.record(child, { accepted, role });
     this.#expansions.set(parent, (this.#expansions.get(parent) ?? 0) + 1);
     this.totalExpansions++;
@@ -32,7 +37,9 @@ export class SearchTree {
   nodes(lab: Lab): Promise<SearchNode[]> {
     return Promise.all(
       this.accepted.map(async (library) => {
-        const { score, solved, failed } = await lab.validate(library);
+        const validation = await lab.validate(library);
+        const { solved, failed } = validation;
+        const score = scoreOf(validation, this.metric);
         return { library, score, solved, failed, expansions: this.#expansions.get(library) ?? 0 };
       }),
     );

@@ -3,7 +3,8 @@ import type { Lab, Library, TextEdit } from '../../harness/index.ts';
 import { applyEdits } from '../pieces/edits.ts';
 
 const [START, END] = ['<!-- SLOW_UPDATE_START -->', '<!-- SLOW_UPDATE_END -->'];
-const REGION = new RegExp(`\\s*${START}\\s*(.*?)\\s*${END}\\s*`, 's');
+/** A run of blanks is tried from its start only, so that a long one takes linear time. */
+const REGION = new RegExp(`(?<!\\s)\\s*${START}(.*?)${END}\\s*`, 's');
 
 const unmarked = (text: string): string => text.replaceAll(START, '').replaceAll(END, '');
 
@@ -16,7 +17,7 @@ function pathIn(library: Library): string {
 }
 
 export function guidanceIn(library: Library): string {
-  return REGION.exec(library.text(pathIn(library)) ?? '')?.[1] ?? '';
+  return REGION.exec(library.text(pathIn(library)) ?? '')?.[1]?.trim() ?? '';
 }
 
 function withoutGuidance(library: Library, path: string): Library {

@@ -2,6 +2,7 @@
 import { type Batch, type Lab, type Library, type Static, type TextEdit, Type } from '../../harness/index.ts';
 import { bestOf } from '../pieces/best.ts';
 import { applyEdits } from '../pieces/edits.ts';
+import { metricOption } from '../pieces/metric.ts';
 import { type SearchNode, SearchTree } from '../pieces/search-tree.ts';
 import { rankParents } from './selector.ts';
 
@@ -20,6 +21,7 @@ export const SearchOptions = Type.Object({
     default: true,
     description: 'After a rejected trunk update, branches apply their edits one at a time',
   }),
+  ...metricOption,
 });
 type Options = Static<typeof SearchOptions>;
 
@@ -40,7 +42,7 @@ export async function* branchingSearch(
   propose: Proposer,
   options: Options,
 ): AsyncIterable<Library> {
-  const tree = new SearchTree(lab.root);
+  const tree = new SearchTree(lab.root, options.metric);
   const slots = [
     ...slotsOf(lab, 'refinement', Math.floor(options.branches / 2)),
     ...slotsOf(lab, 'discovery', Math.ceil(options.branches / 2)),
@@ -74,7 +76,7 @@ export async function* branchingSearch(
     const fresh = [...(trunkAccepted ? [child] : []), ...grown.flat()];
     tree.accepted.push(...fresh);
     if (trunkAccepted) head = child;
-    best = await bestOf(lab, [best, ...fresh]);
+    best = await bestOf(lab, [best, ...fresh], options.metric);
     yield best;
   }
 }
