@@ -34,10 +34,14 @@ export class Library {
   }
 
   static of(files: Readonly<Record<string, string | Uint8Array>>): Library {
-    const entries = Object.entries(files).map(
-      ([path, content]) => [libraryPath(path), fileOf(content)] as const,
-    );
-    return new Library(new Map(entries), undefined);
+    const held = new Map<string, LibraryFile>();
+    for (const [written, content] of Object.entries(files)) {
+      const [path, file] = [libraryPath(written), fileOf(content)];
+      if ((held.get(path) ?? file).hash !== file.hash)
+        throw new PatchError(`two different files have the path "${path}", spelled in two ways`);
+      held.set(path, file);
+    }
+    return new Library(held, undefined);
   }
 
   get skills(): readonly Skill[] {
@@ -59,7 +63,8 @@ export class Library {
       const path = libraryPath(edit.path);
       if (edit.op === 'write') files.set(path, fileOf(edit.content));
       else if (edit.op === 'remove') {
-        for (const held of files.keys()) if (held === path || held.startsWith(`${path}/`)) files.delete(held);
+        const folder = `${path}/`;
+        for (const held of files.keys()) if (held === path || held.startsWith(folder)) files.delete(held);
       } else {
         const file = files.get(path);
         if (file && file.text === undefined) throw new PatchError(`"${path}" is not a text file`);

@@ -5,6 +5,7 @@ import { isFolder, readTree, requireFolder } from '../files/disk.ts';
 import { bytesOf, type FileTree, isFile, nested, sizeOf, type TreeFile } from '../files/tree.ts';
 import { decodeText } from '../text.ts';
 import { checkSizes, Library } from './library.ts';
+import { skillOf } from './skill.ts';
 
 /** Prose and scripts, whose line ends are an accident of the editor. Assets keep every byte. */
 const TYPED_BY_HAND = /\.(md|sh|bash|py|js|mjs|ts)$/i;
@@ -14,11 +15,22 @@ export async function loadLibrary(folder: string): Promise<Library> {
   requireFolder(folder);
   return located(folder, async () => {
     const library = await libraryFromTree(readSkills(folder));
-    if (library.files.size > 0 && library.skills.length === 0) {
-      throw new InputError('no skill found; a library holds one folder per skill, each with a SKILL.md');
-    }
+    checkSkills(library);
     return library;
   });
+}
+
+/** A skill that the agent would never see must not drop out of an experiment silently. */
+function checkSkills({ files, skills }: Library): void {
+  for (const [path, { text }] of files) {
+    if (skillOf(path) && text === undefined) throw new InputError(`${path} is not text; save it as UTF-8`);
+    const [misnamed, folder = ''] = /^([^/]+\/)?skill\.md(?:\.txt)?$/i.exec(path) ?? [];
+    // Beside skill folders, a file of this name at the top is no skill.
+    if (misnamed && !files.has(`${folder}SKILL.md`) && (folder || skills.length === 0))
+      throw new InputError(`${path} must be named SKILL.md, in just those letters`);
+  }
+  if (files.size > 0 && skills.length === 0)
+    throw new InputError('no skill found; a library holds one folder per skill, each with a SKILL.md');
 }
 
 function readSkills(folder: string): FileTree {

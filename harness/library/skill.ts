@@ -1,4 +1,4 @@
-import { isMap, parseDocument, stringify } from 'yaml';
+import { type Document, isMap, parseDocument, stringify } from 'yaml';
 
 /** What an agent sees of a skill before it opens it. The name is the folder's. */
 export interface Skill {
@@ -8,18 +8,24 @@ export interface Skill {
 
 const FRONTMATTER = /^\s*---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|$)/s;
 const MAX_DESCRIPTION = 1024;
+/** The parser's time grows with the square of the number of keys. Real frontmatter is a few lines. */
+const MAX_YAML = 16_384;
 
 /** The skill's name if `path` is a `SKILL.md` exactly one folder deep. */
 export function skillOf(path: string): string | undefined {
   return /^([^/]+)\/SKILL\.md$/.exec(path)?.[1];
 }
 
+function validYaml(text: string, schema: 'core' | 'failsafe'): Document | undefined {
+  const document = text.length <= MAX_YAML ? parseDocument(text, { schema }) : undefined;
+  return document?.errors.length === 0 ? document : undefined;
+}
+
 /** Lenient, because published skills and models both write frontmatter that is not valid YAML. */
 export function describeSkill(text: string): string {
   const frontmatter = FRONTMATTER.exec(text)?.[1];
   if (frontmatter === undefined) return '';
-  const document = parseDocument(frontmatter, { schema: 'failsafe' });
-  const parsed = document.errors.length === 0 ? document.get('description') : undefined;
+  const parsed = validYaml(frontmatter, 'failsafe')?.get('description');
   const description =
     typeof parsed === 'string' ? parsed : (/^description:(.*)$/m.exec(frontmatter)?.[1] ?? '');
   return description.replace(/\s+/g, ' ').trim().slice(0, MAX_DESCRIPTION);
@@ -41,8 +47,8 @@ export function portableName(name: string): string {
 
 /** The text as it is if its frontmatter is valid for a folder of this name; otherwise with that put right. */
 export function withValidFrontmatter(name: string, text: string): string {
-  const document = parseDocument(FRONTMATTER.exec(text)?.[1] ?? '');
-  const fields = document.errors.length === 0 && isMap(document.contents) ? document.toJS() : {};
+  const document = validYaml(FRONTMATTER.exec(text)?.[1] ?? '', 'core');
+  const fields = isMap(document?.contents) ? document.toJS() : {};
   const { description } = fields;
   const described =
     typeof description === 'string' && description.trim() && description.length <= MAX_DESCRIPTION;

@@ -103,6 +103,20 @@ describe('a library', () => {
     fc.assert(fc.property(patch, holds), { seed: 1, numRuns: 500 });
   });
 
+  test('refuses two files whose paths are one', () => {
+    for (const twin of ['é/a'.normalize('NFD'), './é//a'])
+      expect(() => Library.of({ 'é/a': 'one', [twin]: 'two' })).toThrow(
+        'two different files have the path "é/a"',
+      );
+  });
+
+  test('finds the description in frontmatter that is too long to parse', () => {
+    const keys = Array.from({ length: 500_000 }, (_, index) => `key${index}: x`).join('\n');
+    expect(Library.of({ 'a/SKILL.md': skillFile('a', '', `Found.\n${keys}`) }).skills[0].description).toBe(
+      'Found.',
+    );
+  });
+
   test('counts only a SKILL.md one folder deep, and reads loose frontmatter', () => {
     const library = Library.of({
       'SKILL.md': 'top',
@@ -142,6 +156,19 @@ describe('loading a library', () => {
     symlinkSync(join(source, 'café & co'), join(linked, 'café & co'));
     expect((await loadLibrary(join(source, 'café & co'))).hash).toBe(Library.of(clean).hash);
     expect((await loadLibrary(linked)).hash).toBe(Library.of(clean).hash);
+  });
+
+  test.each([
+    [{ 'tea/skill.md': 'x' }, 'tea/skill.md must be named SKILL.md'],
+    [{ 'tea/SKILL.md.txt': 'x' }, 'tea/SKILL.md.txt must be named SKILL.md'],
+    [{ 'tea/SKILL.md': Buffer.from('text', 'utf16le') }, 'tea/SKILL.md is not text'],
+  ])('refuses a skill that the agent would not find, beside a good one: %#', (files, cause) =>
+    expect(loadLibrary(scratch({ ...clean, ...files }))).rejects.toThrow(cause),
+  );
+
+  test('takes a skill.md that is only one of the files', async () => {
+    const files = { ...clean, 'skill.md': 'x', 'café & co/references/skill.md': 'x' };
+    expect((await loadLibrary(scratch(files))).hash).toBe(Library.of(files).hash);
   });
 
   test('refuses a link to a file outside, a folder with no skill, and a missing one', async () => {
