@@ -10,6 +10,7 @@ import { withValidFrontmatter } from '../../harness/library/skill.ts';
 import { check } from '../../harness/schema.ts';
 import type { BenchmarkRequest, SplitIds } from '../../harness/task.ts';
 import { decodeText } from '../../harness/text.ts';
+import { parseJson } from './json.ts';
 
 export function revisionOption(pinned: string): TString {
   return Type.String({ default: pinned, description: 'The commit to download' });
@@ -47,7 +48,7 @@ export function readText(path: string): Promise<string> {
 
 export async function readJson<S extends TSchema>(path: string, schema: S): Promise<Static<S>> {
   const text = await readText(path);
-  return located(path, () => check(schema, JSON.parse(text)));
+  return located(path, () => check(schema, parseJson(text)));
 }
 
 export function skilloptSplit(name: string): { skillopt: SplitIds } {
@@ -62,10 +63,4 @@ export function initialSkill(name: string, description: string, body: string): L
 
 export function familyName(category: string): string {
   return category.toLowerCase().replace(/[^a-z0-9]+/g, '-');
-}
-
-/** A name from a data file that is about to become part of a path. */
-export function fileName(name: string): string {
-  if (/[\\/]|^\.\.?$/.test(name)) throw new InputError(`"${name}" cannot be the name of a file`);
-  return name;
 }

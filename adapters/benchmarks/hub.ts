@@ -1,13 +1,15 @@
 import { createWriteStream, existsSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join, resolve, sep } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { downloadFile, HubApiError, listFiles } from '@huggingface/hub';
+import { downloadFile, HUB_URL, HubApiError, listFiles } from '@huggingface/hub';
 import PQueue from 'p-queue';
 import { InputError, messageOf } from '../../harness/errors.ts';
 import { hashValue } from '../../harness/hash.ts';
 import { settleAll } from '../../harness/settle.ts';
+import { redactor } from '../../harness/store/redact.ts';
+import { fileName, innerPath } from './paths.ts';
 
 const PARALLEL_DOWNLOADS = 8;
 const PROGRESS_MS = 2000;
@@ -32,7 +34,12 @@ export async function downloadDataset(
   notify: (message: string) => void,
 ): Promise<string> {
   const { repo, revision, prefixes } = dataset;
-  const folder = resolve(cacheFolder(), 'datasets', repo.replace('/', '--'), encodeURIComponent(revision));
+  const folder = resolve(
+    cacheFolder(),
+    'datasets',
+    repo.replace('/', '--'),
+    fileName(encodeURIComponent(revision)),
+  );
   const finished = join(folder, `.finished-${hashValue(prefixes.toSorted())}`);
   if (existsSync(finished)) return folder;
   try {
@@ -44,8 +51,10 @@ export async function downloadDataset(
         `the hub refused ${repo} (HTTP ${error.statusCode}); if it is gated, ask for access at ${page} and set HF_TOKEN`,
       );
     }
+    // A server may quote the token back, and so does fetch if it is not fit for a header.
+    const cause = redactor(process.env.HF_TOKEN?.split(/\s+/) ?? [])(messageOf(error)).replace(/\s+/g, ' ');
     throw new InputError(
-      `${repo} could not be downloaded (${messageOf(error)}); try again, or fetch it from ${page} and give its folder`,
+      `${repo} could not be downloaded (${cause}); try again, or fetch it from ${page} and give its folder`,
     );
   }
   await mkdir(folder, { recursive: true });
@@ -53,22 +62,48 @@ export async function downloadDataset(
   return folder;
 }
 
+/** Stops at the first byte too many, so that a file without end cannot fill the disk. */
+async function* exactly(
+  size: number,
+  path: string,
+  chunks: AsyncIterable<Uint8Array>,
+): AsyncIterable<Uint8Array> {
+  let arrived = 0;
+  for await (const chunk of chunks) {
+    arrived += chunk.length;
+    if (arrived > size) throw new Error(`${path} is longer than the ${size} bytes that are listed`);
+    yield chunk;
+  }
+  if (arrived !== size) throw new Error(`${path} arrived with ${arrived} of ${size} bytes`);
+}
+
+/** The client sends the token wherever the hub points it: to a file's mirror, or a listing's next page. */
+function fetchKeepingTokenTo(hubUrl: string, token: string | undefined): typeof fetch {
+  return (url, init) => {
+    const headers = new Headers(init?.headers);
+    const elsewhere = new URL(String(url)).origin !== new URL(hubUrl).origin;
+    if (elsewhere && headers.get('authorization') === `Bearer ${token}`) headers.delete('authorization');
+    return fetch(url, { ...init, headers });
+  };
+}
+
 async function fetchMissing(
   dataset: HubDataset,
   folder: string,
   notify: (message: string) => void,
 ): Promise<void> {
-  const { HF_ENDPOINT, HF_TOKEN } = process.env;
+  const hubUrl = process.env.HF_ENDPOINT?.replace(/\/$/, '') || HUB_URL;
+  const accessToken = process.env.HF_TOKEN?.trim() || undefined;
   const hub = {
     repo: { type: 'dataset', name: dataset.repo },
     revision: dataset.revision,
-    hubUrl: HF_ENDPOINT?.replace(/\/$/, '') || undefined,
-    accessToken: HF_TOKEN || undefined,
+    hubUrl,
+    accessToken,
+    fetch: fetchKeepingTokenTo(hubUrl, accessToken),
   } as const;
   const missing: { path: string; size: number; target: string }[] = [];
   for await (const { type, path, size } of listFiles({ ...hub, recursive: true })) {
-    const target = resolve(folder, path);
-    if (!target.startsWith(folder + sep)) throw new Error(`it lists a file outside itself: ${path}`);
+    const target = join(folder, innerPath(path));
     const wanted = type === 'file' && dataset.prefixes.some((prefix) => path.startsWith(prefix));
     if (wanted && !existsSync(target)) missing.push({ path, size, target });
   }
@@ -85,11 +120,12 @@ async function fetchMissing(
     await mkdir(dirname(target), { recursive: true });
     const blob = size === 0 ? new Blob([]) : await downloadFile({ ...hub, path });
     if (!blob) throw new Error(`${path} is listed but cannot be found`);
-    const file = createWriteStream(partial);
-    await pipeline(blob.stream(), file);
-    if (file.bytesWritten !== size)
-      throw new Error(`${path} arrived with ${file.bytesWritten} of ${size} bytes`);
-    await rename(partial, target);
+    try {
+      await pipeline(exactly(size, path, blob.stream()), createWriteStream(partial));
+      await rename(partial, target);
+    } finally {
+      await rm(partial, { force: true });
+    }
     done += size;
   };
   await settleAll(missing.map((file) => queue.add(() => fetchOne(file)))).finally(() => clearInterval(timer));

@@ -1,16 +1,31 @@
-import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import Type from 'typebox';
-import { InputError, located } from '../errors.ts';
+import { readText } from '../../adapters/benchmarks/dataset.ts';
+import { parseOwnJson } from '../../adapters/benchmarks/json.ts';
+import { InputError, located, messageOf } from '../errors.ts';
 import { listedSplit, publishedSplit, type Splitter, seededSplit } from '../protocols/split.ts';
 import { checkOptions } from '../schema.ts';
 import type { Benchmark, Sizes } from '../task.ts';
-import { decodeText } from '../text.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_SIZES: Sizes = [2, 1, 2];
 const Ids = Type.Array(Type.String(), { minItems: 1 });
 const SplitFile = Type.Object({ train: Ids, val: Ids, test: Ids });
+
+async function splitInFile(path: string): Promise<Splitter> {
+  const text = await readText(path);
+  const splitter = listedSplit(
+    basename(path),
+    await located(path, () => checkOptions(SplitFile, parseOwnJson(text))),
+  );
+  return (tasks) => {
+    try {
+      return splitter(tasks);
+    } catch (error) {
+      throw new InputError(`${path}: ${messageOf(error)}`);
+    }
+  };
+}
 
 export async function chooseSplit(
   { split, 'split-seed': seed }: Settings,
@@ -19,12 +34,7 @@ export async function chooseSplit(
   if (split === undefined) return seededSplit(splitSizes ?? DEFAULT_SIZES, seed);
   const published = Object.hasOwn(splits, split) && splits[split];
   if (published) return publishedSplit(split, published, seed);
-  if (/\.json$/i.test(split)) {
-    const ids = await located(split, async () =>
-      checkOptions(SplitFile, JSON.parse(decodeText(await readFile(split)))),
-    );
-    return listedSplit(basename(split), ids);
-  }
+  if (/\.json$/i.test(split)) return splitInFile(split);
   const [train = 0, validation = 0, test = 0, ...more] = split.split(/[,:/]/).map(Number);
   const sizes = [train, validation, test] as const;
   if (more.length === 0 && sizes.every((size) => size > 0 && Number.isFinite(size)))

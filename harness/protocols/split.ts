@@ -52,15 +52,16 @@ export function listedSplit(name: string, ids: SplitIds): Splitter {
   return (tasks) => {
     const known = groupBy(
       tasks.flatMap((task) => [[task.id, task] as const, [task.name, task] as const]),
-      ([id]) => id,
+      // macOS spells the accents in a folder's name otherwise than an editor does.
+      ([id]) => id.normalize('NFC'),
     );
     const taken = new Set<Task>();
     const find = (part: keyof SplitIds): Task[] =>
       ids[part].map((id) => {
-        const [[, task] = [], other] = known.get(id) ?? [];
+        const [[, task] = [], other] = known.get(id.normalize('NFC')) ?? [];
         if (!task)
           throw new InputError(
-            `the split's ${part} list names "${id}", which is not among the tasks; ${suggest(
+            `the split's ${part} list names ${JSON.stringify(id)}, which is not among the tasks; ${suggest(
               id,
               tasks.map((each) => each.name),
             )}`,

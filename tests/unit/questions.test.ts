@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { documentTools } from '../../adapters/benchmarks/questions/document-tools.ts';
 import {
   choice,
   exact,
@@ -58,6 +59,13 @@ describe('scorers', () => {
     expect([...right, ...wrong].filter((answer) => scorers[name](answer, golds).hard)).toEqual(right);
   });
 
+  test('read a long run of one mark in one pass', () => {
+    // In quadratic time, each of these would outlast the test.
+    const answers = [`1.${'0'.repeat(2e6)}1x`, `${'.'.repeat(2e6)}x`, `x${'*'.repeat(2e6)}x`];
+    for (const scorer of Object.values(scorers))
+      expect(answers.filter((answer) => scorer(answer, ['B']).hard)).toEqual([]);
+  });
+
   test('token F1 counts repeats', () => expect(tokenF1('a a b', 'a c')).toBeCloseTo(0.4, 12));
 });
 
@@ -67,6 +75,24 @@ test("SearchQA's context keeps whole documents", () => {
     document.repeat(2),
     6000,
   ]);
+});
+
+test("OfficeQA's glob gives up on a pattern that would hold up the run", async () => {
+  const [glob] = documentTools(new Map([['treasury_bulletin_1950_01.txt', '']]));
+  expect(await glob.run({ pattern: '*_{1949,1950}_*' })).toBe('treasury_bulletin_1950_01.txt');
+  expect(await glob.run({ pattern: `${'{?,?,?,?}'.repeat(22)}z` })).toBe('That pattern is too complex.');
+});
+
+test('a name in a data file cannot lead out of its folder', async () => {
+  const item = { id: 1, image_id: '../../x', query: 'q', label: ['a'], question_category: 'c', dataset: 'd' };
+  const task = { id: '..', instruction: 'i', instruction_type: 't', answer_position: 'A1' };
+  const folder = scratch({
+    'task.json': JSON.stringify([item]),
+    'dataset.json': JSON.stringify([task]),
+    'officeqa_full.csv': 'uid,question,answer,source_docs,source_files\nU1,q,a,,../../officeqa_full.csv',
+  });
+  for (const name of ['tabverse', 'spreadsheetbench', 'officeqa'])
+    await expect(open(`${name}:${folder}`)).rejects.toThrow('cannot be the name of a file');
 });
 
 test('LiveMath adds the right option, spreads it evenly, and keeps the theorem from the agent', async () => {
@@ -148,10 +174,30 @@ describe('qa:FILE', () => {
     ['a.csv', 'question,answer\n', 'no question'],
     ['a.csv', Buffer.from('question,answer\ncaf\xe9,x', 'latin1'), 'utf-8'],
     ['a.jsonl', '{"question": "a", "answer": "b"}\n{', 'line 2'],
+    [
+      'a.jsonl',
+      '\n{"question": "a", "answer": "b", "answer": "c"}',
+      'a.jsonl: line 2: the key "answer" is given twice',
+    ],
+    [
+      'a.json',
+      '[{"question": "a", "answer": "b"},\n{"question": "{", "\\u0071uestion": "c"}]',
+      /a.json: line 2: the key .* twice/,
+    ],
+    ['a.json', '[\n{"question": "a",\n"answer": "b",\n}]', /^.*a.json: line 4: .*$/],
+    ['a.json', '[\n{"question": "a", "answer": "b"},\n]', /^.*a.json: .*not valid JSON$/],
     ['a.xlsx', '', 'save as CSV'],
   ])('%s holding %j is refused: %s', (name, text, cause) =>
     expect(digest(name, text)).rejects.toThrow(cause),
   );
+
+  test('a number in JSON is the answer that was written, however long or small', async () => {
+    const numbers = ['12345678901234567890', '0.0000001', '1000000000000000000000', '3.5', '-7'];
+    const lines = numbers.map((number) => `{"question": "q", "answer": ${number}}`);
+    expect(await digest('a.jsonl', lines.join('\n'))).toEqual(
+      await digest('a.csv', ['question,answer', ...numbers.map((number) => `q,${number}`)].join('\n')),
+    );
+  });
 
   test('takes ids, families, context, several answers and a scorer', async () => {
     const file = join(

@@ -1,11 +1,23 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { runInNewContext } from 'node:vm';
 import picomatch from 'picomatch';
 import type { Episode } from '../../../harness/task.ts';
 import { truncate } from '../../../harness/text.ts';
 
-const LIMITS = { names: 50, lines: 80, characters: 4000, matches: 20 };
+const LIMITS = { names: 50, lines: 80, characters: 4000, matches: 20, globMs: 1000 };
 const text = { type: 'string' };
+
+/** `undefined` for a pattern that backtracks for so long that it would hold up the whole run. */
+function namesLike(pattern: string, names: readonly string[]): string[] | undefined {
+  const matches = picomatch(pattern);
+  const find = (): string[] => names.filter((name) => matches(name));
+  try {
+    return runInNewContext('find()', { find }, { timeout: LIMITS.globMs });
+  } catch {
+    return undefined;
+  }
+}
 
 /** OfficeQA's three tools. A path is only ever looked up among `files`, which maps names to places on disk. */
 export function documentTools(files: ReadonlyMap<string, string>): NonNullable<Episode['tools']> {
@@ -27,13 +39,10 @@ export function documentTools(files: ReadonlyMap<string, string>): NonNullable<E
         'pattern',
       ]),
       async run({ pattern }) {
-        const matches = picomatch(basename(String(pattern)).slice(0, 200) || '*');
-        return (
-          [...files.keys()]
-            .filter((name) => matches(name))
-            .slice(0, LIMITS.names)
-            .join('\n') || '[nothing]'
-        );
+        const names = namesLike(basename(String(pattern)).slice(0, 200) || '*', [...files.keys()]);
+        return names
+          ? names.slice(0, LIMITS.names).join('\n') || '[nothing]'
+          : 'That pattern is too complex.';
       },
     },
     {

@@ -8,7 +8,6 @@ import { check } from '../../../harness/schema.ts';
 import type { BenchmarkSource, Task, TaskRef } from '../../../harness/task.ts';
 import { truncate } from '../../../harness/text.ts';
 import {
-  fileName,
   folderWith,
   initialSkill,
   locate,
@@ -17,6 +16,7 @@ import {
   revisionOption,
   skilloptSplit,
 } from '../dataset.ts';
+import { fileName } from '../paths.ts';
 import { documentTools } from './document-tools.ts';
 import { ANSWER_IN_TAGS, majority, questionTask } from './question.ts';
 import { officeqa as scorer, taggedAnswers } from './scorers.ts';
@@ -56,11 +56,12 @@ export const officeqa: BenchmarkSource<Static<typeof Options>> = {
     const rows = await located(table, () =>
       check(Type.Array(Row), parse(text, { columns: true, skip_empty_lines: true })),
     );
+    const cited = await located(table, () => new Set(rows.flatMap(filesOf)));
     // Of 697 bulletins, only those that a question cites.
     await locate(
       request,
       REPO,
-      [...new Set(rows.flatMap(filesOf))].flatMap((name) => [textPath(name), jsonPath(name)]),
+      [...cited].flatMap((name) => [textPath(name), jsonPath(name)]),
     );
     const shortcuts = majority(rows.map(({ answer }) => answer));
     return {

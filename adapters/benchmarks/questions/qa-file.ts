@@ -2,6 +2,7 @@
 import { extname } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { InputError, messageOf } from '../../../harness/errors.ts';
+import { parseOwnJson } from '../json.ts';
 
 export interface QaRow {
   id: string;
@@ -115,17 +116,21 @@ function placed(place: string, value: unknown): Placed {
 }
 
 function fromJson(text: string): Placed[] {
-  const items: unknown = JSON.parse(text);
+  const items: unknown = parseOwnJson(text);
   if (!Array.isArray(items)) throw new InputError('it must hold an array of objects');
   return items.map((item, index) => placed(`item ${index + 1}`, item));
 }
 
 function fromJsonLines(text: string): Placed[] {
-  return text.split('\n').flatMap((line, index) => {
+  const parsed = (line: string, place: string): unknown => {
     try {
-      return line.trim() ? [placed(`line ${index + 1}`, JSON.parse(line))] : [];
+      return parseOwnJson(line);
     } catch (error) {
-      throw error instanceof InputError ? error : new InputError(`line ${index + 1}: ${messageOf(error)}`);
+      throw new InputError(`${place}: ${messageOf(error)}`);
     }
+  };
+  return text.split('\n').flatMap((line, index) => {
+    const place = `line ${index + 1}`;
+    return line.trim() ? [placed(place, parsed(line, place))] : [];
   });
 }

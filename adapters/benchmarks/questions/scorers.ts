@@ -47,7 +47,9 @@ function equalAfter(normalise: (text: string) => string): Scorer {
 export const exact: Scorer = equalAfter((text) =>
   collapse(text.normalize('NFC').toLowerCase())
     .replace(/(?<=[^.])\.$/, '')
-    .replace(/^([-+]?\d+)\.(\d*?)0*$/, (_, whole, fraction) => (fraction ? `${whole}.${fraction}` : whole)),
+    .replace(/^([-+]?\d+)\.(\d*[1-9])?0*$/, (_, whole, fraction) =>
+      fraction ? `${whole}.${fraction}` : whole,
+    ),
 );
 
 export const searchqa: Scorer = equalAfter((text) =>
@@ -66,12 +68,15 @@ export const officeqa: Scorer = equalAfter((text) =>
 /** The gold is a label. `options` gives each label's text, which is accepted in its place. */
 export function choice(options: ReadonlyMap<string, string>, scoring: Scoring): Scorer {
   const asLabel = (text: string): string => {
+    // The look-behinds keep a long run of marks from taking quadratic time.
     const label = text
       .trim()
       .toUpperCase()
-      .replace(/[.):]+$/, '');
+      .replace(/(?<![.):])[.):]+$/, '');
     // The reference takes "(A)" for a wrong answer.
-    return scoring === 'reference' ? label : label.replace(/^[(*[]+|[*\]).]+$/g, '');
+    return scoring === 'reference'
+      ? label
+      : label.replace(/^[(*[]+/, '').replace(/(?<![*\]).])[*\]).]+$/, '');
   };
   return (answer, golds) => {
     const byText = [...options].find(

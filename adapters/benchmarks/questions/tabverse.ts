@@ -3,7 +3,6 @@ import Type, { type Static } from 'typebox';
 import type { BenchmarkSource, Scoring, TaskEntry } from '../../../harness/task.ts';
 import {
   familyName,
-  fileName,
   folderWith,
   initialSkill,
   locate,
@@ -11,6 +10,7 @@ import {
   readText,
   revisionOption,
 } from '../dataset.ts';
+import { fileName } from '../paths.ts';
 import { ANSWER_IN_TAGS, majority, questionTask } from './question.ts';
 import { type Scorer, tableList, tableValue } from './scorers.ts';
 

@@ -12,7 +12,6 @@ import type { ImageSource } from '../../../harness/sandbox.ts';
 import type { BenchmarkSource, Scoring, Task, TaskRef } from '../../../harness/task.ts';
 import {
   familyName,
-  fileName,
   folderWith,
   initialSkill,
   locate,
@@ -20,12 +19,15 @@ import {
   revisionOption,
   skilloptSplit,
 } from '../dataset.ts';
+import { fileName, innerPath } from '../paths.ts';
 import { INPUTS, previewOf, spreadsheetEpisode } from './episode.ts';
 import { caseFile, gradeSpreadsheet, OUTPUTS } from './grader.ts';
 import { parsePosition } from './position.ts';
 import { readWorkbook } from './workbook.ts';
+import { inflatedWithin } from './zip.ts';
 
 const NAME = 'spreadsheetbench_verified_400';
+const ARCHIVE_MIB = 256;
 
 const Options = Type.Object({ revision: revisionOption('ab0b742b0fc95b946f212d80ac7771b5531272e4') });
 const Item = Type.Object({
@@ -82,10 +84,14 @@ export const spreadsheetbench: BenchmarkSource<Static<typeof Options>> = {
 async function unpackOnce(folder: string): Promise<void> {
   if (existsSync(join(folder, 'unpacked'))) return;
   const archive = join(folder, `${NAME}.tar.gz`);
-  const tree = await located(archive, () => unpackTree(gunzipSync(readFileSync(archive))));
-  const partial = await mkdtemp(join(folder, '.unpacking-'));
-  await writeTree(partial, new Map([...tree].filter(([, entry]) => isFile(entry))));
-  await rename(partial, join(folder, 'unpacked'));
+  await located(archive, async () => {
+    const tar = inflatedWithin(ARCHIVE_MIB * 2 ** 20, gunzipSync, readFileSync(archive));
+    if (!tar) throw new InputError(`it unpacks to more than ${ARCHIVE_MIB} MiB`);
+    const files = [...(await unpackTree(tar))].filter(([, entry]) => isFile(entry));
+    const partial = await mkdtemp(join(folder, '.unpacking-'));
+    await writeTree(partial, new Map(files.map(([path, file]) => [innerPath(path), file])));
+    await rename(partial, join(folder, 'unpacked'));
+  });
 }
 
 /** Each input with its gold. One gold is misnamed, which the reference does not get past. */
