@@ -199,6 +199,26 @@ describe.skipIf(!hasDocker)('in Docker', () => {
     ]);
   });
 
+  test('a script finds no gold, and neither a link nor a process that it leaves behind counts as work', async () => {
+    const python = (...lines) => `\`\`\`python\n${lines.join('\n')}\n\`\`\``;
+    const service =
+      "import socket, time; door = socket.create_server(('127.0.0.1', 0)); print(flush=True); time.sleep(600)";
+    const { trials, model, results, trajectory } = await attempt([
+      python(
+        'import subprocess, sys',
+        `subprocess.Popen([sys.executable, '-c', "${service}"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True).stdout.readline()`,
+        "sys.exit(subprocess.getoutput('find /task /tmp /logs /skills /solution /tests -name *.xlsx 2>/dev/null'))",
+      ),
+      script(42).replace(
+        'book.save(OUTPUT_PATH)',
+        "book.save('/tmp/real.xlsx'); import os; os.symlink('/tmp/real.xlsx', OUTPUT_PATH)",
+      ),
+    ]);
+    expect(model.requests[1].messages.at(-1).text.match(/\S+\.xlsx/g)).toEqual(['/task/input/1.xlsx']);
+    expect(results.reader.get('trials', trials[0].trial)).toMatchObject({ status: 'failed', services: [] });
+    expect(trajectory().extra.verifier.feedback).toBe('no output workbook was written');
+  });
+
   test.skipIf(!hasData)(
     "on the real tasks, every gold passes and no input does; the reference's exceptions are exactly the known ones",
     async () => {

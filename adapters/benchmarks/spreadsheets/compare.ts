@@ -2,7 +2,7 @@ import { cellName, type Range } from './position.ts';
 import type { Cell, Value, Workbook } from './workbook.ts';
 
 const PYTHON_FLOAT =
-  /^[-+]?(?:(?:\d(?:_?\d)*\.?(?:\d(?:_?\d)*)?|\.\d(?:_?\d)*)(?:e[-+]?\d(?:_?\d)*)?|inf(?:inity)?|nan)$/i;
+  /^[-+]?(?:(?:\d(?:_?\d)*(?:\.(?:\d(?:_?\d)*)?)?|\.\d(?:_?\d)*)(?:e[-+]?\d(?:_?\d)*)?|inf(?:inity)?|nan)$/i;
 
 /** As Python's `round`: on the exact binary value, with a true tie going to the even digit. */
 export function roundLikePython(value: number, digits: 0 | 2): number {

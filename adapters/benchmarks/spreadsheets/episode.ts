@@ -1,6 +1,8 @@
+import { InfrastructureError } from '../../../harness/errors.ts';
 import { treeOf } from '../../../harness/files/tree.ts';
 import type { Episode, Work } from '../../../harness/task.ts';
 import { truncate } from '../../../harness/text.ts';
+import { stopAll } from '../stop-all.ts';
 import { showValue } from './compare.ts';
 import { type Answer, caseFile, describeWrong, judgeCases, OUTPUTS } from './grader.ts';
 import { cellName } from './position.ts';
@@ -8,6 +10,7 @@ import type { Workbook } from './workbook.ts';
 
 export const INPUTS = '/task/input';
 const PREVIEW = { rows: 5, columns: 20, characters: 40 };
+const USER = 'nobody';
 const SCRIPT_MS = 120_000;
 const ERROR_LENGTH = 3000;
 
@@ -49,11 +52,23 @@ async function runScript(
     const [input, output] = [`${INPUTS}/${caseFile(index)}`, `${OUTPUTS}/${caseFile(index)}`];
     const launch = `import runpy; runpy.run_path('/task/script/solution.py', {'INPUT_PATH': '${input}', 'OUTPUT_PATH': '${output}'}, '__main__')`;
     const command = `cd /tmp && python3 -c "${launch}" >/dev/null && { [ -f ${output} ] || ! echo 'Nothing was saved to OUTPUT_PATH.'; }`;
-    const run = await sandbox.exec(command, { user: 'nobody', timeoutMs: SCRIPT_MS, signal });
+    const run = await sandbox.exec(command, { user: USER, timeoutMs: SCRIPT_MS, signal });
+    await stopAll(sandbox, USER);
     if (index === 0 && run.exitCode !== 0)
       return run.ending === 'killed' ? 'It ran out of time.' : truncate(run.output, ERROR_LENGTH);
   }
   return undefined;
+}
+
+/** Work that stops LibreOffice, or outlasts the agent's time, ends the episode and is left to the grader. */
+async function hintFor(answer: Answer, work: Work): Promise<string> {
+  try {
+    return describeWrong(await judgeCases(answer, work), false);
+  } catch (error) {
+    if (work.signal.aborted || (error instanceof InfrastructureError && error.output !== undefined))
+      return '';
+    throw error;
+  }
 }
 
 export function spreadsheetEpisode(answer: Answer): Episode {
@@ -66,7 +81,7 @@ export function spreadsheetEpisode(answer: Answer): Episode {
       if (!script) return 'There is no fenced code block in that reply. Send the whole script in one.';
       const error = await runScript(script, answer.golds.length, work);
       if (error !== undefined) return `The script failed:\n${error}\nSend the whole script again.`;
-      const wrong = mode === 'training' && describeWrong(await judgeCases(answer, work), false);
+      const wrong = mode === 'training' && (await hintFor(answer, work));
       return wrong
         ? `The script ran, but the result is not right:\n${wrong}\nSend the whole script again.`
         : undefined;

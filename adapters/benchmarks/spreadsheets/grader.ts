@@ -1,15 +1,14 @@
 import { readFile } from 'node:fs/promises';
-import { InfrastructureError, messageOf } from '../../../harness/errors.ts';
-import { bytesOf, isFile, treeOf } from '../../../harness/files/tree.ts';
+import { messageOf } from '../../../harness/errors.ts';
+import { bytesOf, isFile } from '../../../harness/files/tree.ts';
 import type { Grade, Scoring, Work } from '../../../harness/task.ts';
 import { truncate } from '../../../harness/text.ts';
-import { compare, type Mismatch, sameCells, showValue } from './compare.ts';
+import { type Comparison, compare, type Mismatch, sameCells, showValue } from './compare.ts';
 import { parsePosition, type Range } from './position.ts';
+import { recalculate } from './recalculate.ts';
 import { readWorkbook, type Value, type Workbook } from './workbook.ts';
 
 export const OUTPUTS = '/task/output';
-const RECALCULATED = '/tmp/recalculated';
-const RECALCULATION_MS = 180_000;
 const CELLS_NAMED = 10;
 
 export const caseFile = (index: number): string => `${index + 1}.xlsx`;
@@ -23,9 +22,17 @@ export interface Answer {
   scoring: Scoring;
 }
 
-/** What is wrong with each case: nothing, some cells, or the text of a larger trouble. */
-export async function judgeCases(answer: Answer, work: Work): Promise<(Mismatch[] | string)[]> {
-  const verdicts: (Mismatch[] | string)[] = [];
+interface Case {
+  gold: Workbook;
+  input: Uint8Array;
+  ranges: readonly Range[];
+}
+
+/** What is wrong with a case: nothing, some cells, or the text of a larger trouble. */
+type Verdict = Mismatch[] | string;
+
+export async function judgeCases(answer: Answer, work: Work): Promise<Verdict[]> {
+  const verdicts: Verdict[] = [];
   let ranges: Range[];
   try {
     ranges = parsePosition(answer.position, answer.sheets, answer.scoring);
@@ -36,21 +43,18 @@ export async function judgeCases(answer: Answer, work: Work): Promise<(Mismatch[
   const outputs = await work.sandbox.download(OUTPUTS, ['*.xlsx']);
   for (const [index, path] of answer.golds.entries()) {
     const output = outputs.get(caseFile(index));
-    const gold = readWorkbook(await readFile(path));
-    const bytes = isFile(output) ? await bytesOf(output) : undefined;
-    const verdict = bytes
-      ? await judge(gold, bytes, ranges, answer.scoring, work)
-      : 'no output workbook was written';
-    const passes = bytes && verdict.length === 0 && answer.scoring === 'default';
-    const idle =
-      passes &&
-      isUntouched(
-        readWorkbook(bytes),
-        readWorkbook(await readFile(answer.inputs[index] as string)),
-        gold,
-        ranges,
-      );
-    verdicts.push(idle ? 'the workbook was handed back unchanged' : verdict);
+    const known = {
+      gold: readWorkbook(await readFile(path)),
+      input: await readFile(answer.inputs[index] as string),
+      ranges,
+    };
+    // Read here, so that a gold which cannot be read is an error, and is not held against the output.
+    for (const { sheet } of ranges) known.gold.sheet(sheet ?? (known.gold.sheetNames[0] as string));
+    verdicts.push(
+      isFile(output)
+        ? await judge(await bytesOf(output), known, answer.scoring, work)
+        : 'no output workbook was written',
+    );
   }
   return verdicts;
 }
@@ -66,45 +70,42 @@ function isUntouched(output: Workbook, input: Workbook, gold: Workbook, ranges: 
   return !hasRightValues(output) && sameCells(output, input, false);
 }
 
+/** Whatever stops the reading of an output is the agent's doing, and must not earn it another try. */
+function unlessUnreadable<T>(read: () => T): T | string {
+  try {
+    return read();
+  } catch (error) {
+    return `the output cannot be read as a workbook: ${truncate(messageOf(error), 300)}`;
+  }
+}
+
 async function judge(
-  gold: Workbook,
   output: Uint8Array,
-  ranges: Range[],
+  { gold, input, ranges }: Case,
   scoring: Scoring,
   work: Work,
-): Promise<Mismatch[] | string> {
-  const read = (bytes: Uint8Array): ReturnType<typeof compare> | string => {
-    try {
-      return compare(gold, readWorkbook(bytes), ranges);
-    } catch (error) {
-      return `the output cannot be read as a workbook: ${messageOf(error)}`;
-    }
-  };
+): Promise<Verdict> {
+  const read = (bytes: Uint8Array): Comparison | string =>
+    unlessUnreadable(() => compare(gold, readWorkbook(bytes), ranges));
   const cached = read(output);
   // openpyxl writes a formula without its value. The reference reads that as a blank.
   const worthRecalculating =
     typeof cached !== 'string' && cached.mismatches.length > 0 && cached.hasFormulas && scoring === 'default';
-  const result = worthRecalculating ? read(await recalculate(output, work)) : cached;
-  return typeof result === 'string' ? result : result.mismatches;
-}
-
-async function recalculate(workbook: Uint8Array, { sandbox, signal }: Work): Promise<Uint8Array> {
-  await sandbox.place({ [RECALCULATED]: treeOf({ 'in/book.xlsx': workbook }) });
-  const command = `cd ${RECALCULATED} && HOME=$PWD soffice --headless --norestore --convert-to 'xlsx:Calc MS Excel 2007 XML' --outdir . in/book.xlsx`;
-  const { output } = await sandbox.exec(command, { timeoutMs: RECALCULATION_MS, signal });
-  const result = (await sandbox.download(RECALCULATED, ['book.xlsx'])).get('book.xlsx');
-  if (isFile(result)) return bytesOf(result);
-  // Without LibreOffice nothing is the agent's fault, so that error carries no verifier output.
-  if (/soffice: command not found/.test(output))
-    throw new InfrastructureError('the image has no LibreOffice', { retryable: false });
-  throw new InfrastructureError('LibreOffice could not recalculate the workbook', { output });
+  const result = worthRecalculating ? read(await recalculate(output, input, work)) : cached;
+  if (typeof result === 'string') return result;
+  if (result.mismatches.length > 0 || scoring === 'reference') return result.mismatches;
+  return unlessUnreadable(() =>
+    isUntouched(readWorkbook(output), readWorkbook(input), gold, ranges)
+      ? 'the workbook was handed back unchanged'
+      : [],
+  );
 }
 
 const quoted = (value: Value | undefined): string =>
   value ? JSON.stringify(truncate(showValue(value), 80)) : 'a blank';
 
 /** With `reveal` off, it names the wrong cells and keeps the gold values back. */
-export function describeWrong(verdicts: readonly (Mismatch[] | string)[], reveal: boolean): string {
+export function describeWrong(verdicts: readonly Verdict[], reveal: boolean): string {
   const wrong = verdicts.find((verdict) => verdict.length > 0) ?? '';
   if (typeof wrong === 'string') return wrong;
   const lines = wrong.slice(0, CELLS_NAMED).map(({ place, values }) => {

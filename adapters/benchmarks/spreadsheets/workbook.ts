@@ -1,11 +1,9 @@
 // Reads the cached values of an .xlsx file, typed as openpyxl types them, since the scoring rules rest on that.
 import { posix } from 'node:path';
-import { strFromU8, unzipSync } from 'fflate';
-import { scanXml } from '../xml.ts';
-import { columnNumber } from './position.ts';
+import { memo } from '../../../harness/memo.ts';
+import { Parts } from './parts.ts';
+import { columnNumber, LAST_ROW } from './position.ts';
 import { readStyles, type Style } from './styles.ts';
-
-const MAX_PART_BYTES = 256 * 2 ** 20;
 
 export type Value =
   | { type: 'number'; number: number }
@@ -30,20 +28,9 @@ export interface Workbook {
 }
 
 export function readWorkbook(bytes: Uint8Array): Workbook {
-  const part = (path: string): string | undefined => {
-    const [content] = Object.values(
-      unzipSync(bytes, {
-        filter({ name, originalSize }) {
-          if (name === path && originalSize > MAX_PART_BYTES)
-            throw new Error(`${path} is larger than 256 MiB`);
-          return name === path;
-        },
-      }),
-    );
-    return content && strFromU8(content);
-  };
+  const parts = new Parts(bytes);
   const targets = new Map<string, string>();
-  scanXml(part('xl/_rels/workbook.xml.rels') ?? '', {
+  const hasTargets = parts.scan('xl/_rels/workbook.xml.rels', {
     open(name, { Id = '', Type = '', Target = '' }) {
       const path = posix.resolve('/xl', Target).slice(1);
       if (name === 'Relationship') targets.set(Id, path).set(posix.basename(Type), path);
@@ -51,26 +38,23 @@ export function readWorkbook(bytes: Uint8Array): Workbook {
   });
   const sheets = new Map<string, string>();
   let epoch = 0;
-  scanXml(part('xl/workbook.xml') ?? '', {
+  const hasSheets = parts.scan('xl/workbook.xml', {
     open(name, attributes) {
       const id = Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1];
       if (name === 'sheet') sheets.set(attributes.name ?? '', targets.get(id ?? '') ?? '');
       if (name === 'workbookPr' && ['1', 'true'].includes(attributes.date1904 ?? '')) epoch = 1462;
     },
   });
+  if (!hasTargets || !hasSheets) throw new Error('it is a zip file, but no workbook');
   const shared = {
-    strings: readStrings(part(targets.get('sharedStrings') ?? '')),
-    styles: readStyles(part(targets.get('styles') ?? '')),
+    strings: readStrings(parts, targets.get('sharedStrings')),
+    styles: readStyles(parts, targets.get('styles')),
     epoch,
   };
   const read = new Map<string, Sheet | undefined>();
   return {
     sheetNames: [...sheets.keys()],
-    sheet(name) {
-      const xml = read.has(name) ? undefined : part(sheets.get(name) ?? '');
-      if (xml !== undefined) read.set(name, readSheet(xml, shared));
-      return read.get(name);
-    },
+    sheet: (name) => memo(read, name, () => readSheet(parts, sheets.get(name), shared)),
   };
 }
 
@@ -93,11 +77,11 @@ function richText(): { open(name: string): void; close(name: string, text: strin
   };
 }
 
-function readStrings(xml: string | undefined): string[] {
+function readStrings(parts: Parts, path: string | undefined): string[] {
   const [strings, rich] = [[] as string[], richText()];
   const close = (name: string, text: string): unknown =>
     name === 'si' ? strings.push(rich.take().replaceAll('x005F_', '')) : rich.close(name, text);
-  if (xml) scanXml(xml, { open: rich.open, close });
+  parts.scan(path, { open: rich.open, close });
   return strings;
 }
 
@@ -107,7 +91,7 @@ interface Shared {
   epoch: number;
 }
 
-function readSheet(xml: string, shared: Shared): Sheet {
+function readSheet(parts: Parts, path: string | undefined, shared: Shared): Sheet | undefined {
   const sheet: Sheet = new Map();
   const rich = richText();
   let [row, column] = [0, 0];
@@ -116,7 +100,7 @@ function readSheet(xml: string, shared: Shared): Sheet {
     style: 0,
     raw: '',
   };
-  scanXml(xml, {
+  const found = parts.scan(path, {
     open(name, { r, t = 'n', s, ref }) {
       rich.open(name);
       if (name === 'row') [row, column] = [Number(r ?? row + 1), 0];
@@ -126,7 +110,7 @@ function readSheet(xml: string, shared: Shared): Sheet {
           { type: t, style: Number(s ?? 0), raw: '' },
         ];
       if (name === 'rPr') cell.partlyStyled = true;
-      if (name === 'mergeCell' && ref) clearMerged(sheet, ref);
+      if (name === 'mergeCell' && ref) clearMerged(sheet, ref, parts);
     },
     close(name, text) {
       rich.close(name, text);
@@ -134,6 +118,8 @@ function readSheet(xml: string, shared: Shared): Sheet {
       if (name === 'is') cell.raw = rich.take();
       if (name === 'f') cell.formula = text;
       if (name !== 'c' || (cell.raw === '' && cell.formula === undefined)) return;
+      // One long string can stand in every cell.
+      if (cell.type === 's') parts.spendBytes(shared.strings[Number(cell.raw)]?.length ?? 0);
       sheet.set(`${row}:${column}`, {
         row,
         column,
@@ -143,17 +129,20 @@ function readSheet(xml: string, shared: Shared): Sheet {
       });
     },
   });
-  return sheet;
+  return found ? sheet : undefined;
 }
 
 /** A merged area shows only its first cell, whatever the others hold. */
-function clearMerged(sheet: Sheet, area: string): void {
-  const [left = 0, top = 0, right = 0, bottom = 0] = (area.match(/[A-Z]+|\d+/g) ?? []).map(
-    (piece) => Number(piece) || columnNumber(piece),
+function clearMerged(sheet: Sheet, area: string, parts: Parts): void {
+  const [left = 0, top = 0, right = 0, bottom = 0] = (area.match(/[A-Z]+|\d+/g) ?? []).map((piece) =>
+    Math.min(Number(piece) || columnNumber(piece), LAST_ROW),
   );
   const hidden = ({ row, column }: Pick<Cell, 'row' | 'column'>): boolean =>
     row >= top && row <= bottom && column >= left && column <= right && (row > top || column > left);
-  if ((bottom - top + 1) * (right - left + 1) > sheet.size) {
+  if (bottom < top || right < left) return;
+  const covered = (bottom - top + 1) * (right - left + 1);
+  parts.spendElements(Math.min(covered, sheet.size));
+  if (covered > sheet.size) {
     for (const [key, cell] of sheet) if (hidden(cell)) sheet.delete(key);
     return;
   }
@@ -174,15 +163,17 @@ function valueIn(
 ): Value | undefined {
   if (raw === '') return undefined;
   if (type === 's') return { type: 'text', text: strings[Number(raw)] ?? '' };
-  if (type === 'd')
-    return { type: 'date', days: Date.parse(raw.replace(/(T[\d:.]+)Z?$/, '$1Z')) / 86_400_000 + 25_569 };
+  if (type === 'd') {
+    const days = Date.parse(raw.replace(/(T[\d:.]+)Z?$/, '$1Z')) / 86_400_000 + 25_569;
+    return days >= FIRST_DAY && days < LAST_DAY ? { type: 'date', days } : { type: 'text', text: raw };
+  }
   if (type !== 'n' && type !== 'b') return { type: 'text', text: raw };
   const number = Number(raw);
   if (type === 'b' || kind === 'number') return { type: 'number', number };
   const days = Math.round(number * 86_400_000) / 86_400_000;
   if (kind === 'duration') return { type: 'duration', days };
   if (days >= 0 && days < 1) return { type: 'time', days };
-  if (days >= LAST_DAY || days < FIRST_DAY) return { type: 'text', text: '#VALUE!' };
+  if (!(days >= FIRST_DAY && days < LAST_DAY)) return { type: 'text', text: '#VALUE!' };
   // Excel counts a 29 February 1900 that never was.
   return { type: 'date', days: days + epoch + Number(epoch === 0 && days > 0 && days < 60) };
 }
