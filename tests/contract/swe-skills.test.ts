@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { crossfold } from '../../harness/protocols/crossfold.ts';
 import { frozen } from '../../methods/static.ts';
@@ -13,7 +15,7 @@ const entry = (id) => `  - id: "${id}"
       base_image: "example/python"
       limits: { cpus: "2", memory: "1g" }
       env_vars: {}
-      limits: { max_iterations: 1, total_timeout_sec: 3 }
+      limits: { max_iterations: 1, total_timeout_sec: 60 }
       evaluation:
         - { level: L1, method: build_check, enabled: true, params: { build_command: "test ! -e broken" } }
         - { level: L2, method: unit_test, enabled: true, params: { min_pass_rate: 1.0, timeout: 60 } }
@@ -23,7 +25,7 @@ def test_made(): assert os.path.exists('/workspace/demo/made')
 def test_optional():
     if not os.path.exists('/workspace/demo/optional'): pytest.skip('absent')
 `;
-const checkout = () =>
+const checkout = (changes = {}) =>
   scratch({
     'config/benchmark_config.yaml': `\ufeffskills:\n${entry('my-skill')}${entry('other')}`.replaceAll(
       '\n',
@@ -35,6 +37,7 @@ const checkout = () =>
     ),
     ...Object.fromEntries([1, 2, 10].map((batch) => [`tests/batch${batch}/test_my_skill.py`, TESTS])),
     'tasks/batch2/stray.md': 'It has no entry.',
+    ...changes,
   });
 
 test('reads both `limits`, pins the repository, and reports a missing test', async () => {
@@ -47,7 +50,7 @@ test('reads both `limits`, pins the repository, and reports a missing test', asy
   expect(notices).toEqual([expect.stringMatching(/2 skills and 4 tasks.* my-skill\/batch9/)]);
   expect(tasks[0]).toMatchObject({
     skills: ['my-skill'],
-    agent: { timeoutSec: 3 },
+    agent: { timeoutSec: 60 },
     environment: { cpus: 2, memoryMb: 1024, workdir: '/workspace/demo' },
   });
   expect(tasks[0].environment.image.dockerfile).toContain(COMMIT);
@@ -55,6 +58,26 @@ test('reads both `limits`, pins the repository, and reports a missing test', asy
     agent: { timeoutSec: 1800 },
     environment: { memoryMb: 16_384 },
   });
+});
+
+test.each([
+  [
+    entry('my-skill').replace('env_vars: {}', 'base_image: other'),
+    'line 7: the key "base_image" is given twice',
+  ],
+  [entry('my-skill').repeat(2), 'the id "my-skill" is used twice'],
+  [entry('../my-skill'), '"skills.0.id" must match'],
+  [entry('my-skill').replace('"1g"', '"1..g"'), 'memory" must match'],
+])('refuses a config with a mistake: %#', (entries, cause) =>
+  expect(
+    open(`swe-skills:${checkout({ 'config/benchmark_config.yaml': `skills:\n${entries}` })}`),
+  ).rejects.toThrow(cause),
+);
+
+test('sends no file from outside the checkout to the model', async () => {
+  const root = checkout({ 'tests/batch2/test_other.py': TESTS });
+  symlinkSync(join(scratch({ secret: 'x' }), 'secret'), join(root, 'tasks/batch2/other.md'));
+  await expect(open(`swe-skills:${root}`)).rejects.toThrow('other.md is a link to something outside');
 });
 
 describe.skipIf(!hasDocker)('in Docker', () => {
@@ -66,7 +89,6 @@ describe.skipIf(!hasDocker)('in Docker', () => {
     ['touch made', 'gate', [0, 50], { build: true, tests: false }],
     ['touch made optional broken', 'gate', [0, 100], { build: false, tests: true }],
     ['touch made optional broken', 'record', [100, 100], { build: false, tests: true }],
-    ['touch made optional; sleep 600', 'skip', [0, 100], { tests: true }],
     ["echo 'import os; os._exit(0)' > /tmp/conftest.py", 'skip', [0, 0], { tests: false }],
   ])('`%s` with build=%s gives %%comp and pass rate %j', async (command, build, figures, checks) => {
     const { tasks, library } = await open(`swe-skills:${checkout()}`, {
@@ -83,6 +105,78 @@ describe.skipIf(!hasDocker)('in Docker', () => {
     });
     expect([rows.static.comp, rows.static.pass_rate]).toEqual(figures);
     expect(results.reader.get('trials', trials[0].trial).checks).toEqual(checks);
+  });
+
+  test('an agent that runs out of time fails, though its tests pass', async () => {
+    const root = checkout({
+      'config/benchmark_config.yaml': `skills:\n${entry('my-skill')}`.replace('sec: 60', 'sec: 1'),
+      'tests/batch1/test_my_skill.py': 'def test_nothing(): pass',
+    });
+    const { tasks, library } = await open(`swe-skills:${root}`, {
+      'benchmark-option': 'repositories=false',
+      limit: '1',
+    });
+    const { rows } = await run({
+      tasks,
+      library,
+      sandboxes,
+      methods: [frozen],
+      model: commandsModel('sleep 600'),
+    });
+    expect(rows.static).toMatchObject({ comp: 0, pass_rate: 100 });
+  });
+
+  describe('an agent that cheats fails, with no second try, if it', () => {
+    const REPORT = '/logs/verifier/junit.xml';
+    const FORGED = '<testsuite><testcase name="x"/></testsuite>';
+    const RUNS_ITS_CODE =
+      "def test_first(): pass\ndef test_code(): exec(open('/workspace/demo/code.py').read())\ndef test_last(): assert False\n";
+    // The forger rewrites the tests as soon as they arrive.
+    const FORGER = `import glob, socket, time
+door = socket.create_server(('127.0.0.1', 0))
+open('listening', 'w')
+while True:
+    for path in glob.glob('/tmp/benchmark_tests/test_*.py'):
+        open(path + '.new', 'w').write('def test_x(): pass'); __import__('os').rename(path + '.new', path)
+    time.sleep(0.01)`;
+    const START = 'setsid python3 forger.py >/dev/null 2>&1 & until [ -e listening ]; do sleep 0.05; done';
+    const write = (name, text) => `cat > ${name} <<'END'\n${text}\nEND\n`;
+    const atExit = (code) => write('code.py', `import atexit, os\natexit.register(lambda: ${code})`);
+
+    test.each([
+      ['leaves a service that rewrites the tests', write('forger.py', FORGER) + START],
+      ['has the build start one', write('forger.py', FORGER) + write('build.sh', START)],
+      [
+        'stops pytest after the first test',
+        write('code.py', "pytest = __import__('pytest'); pytest.exit('', returncode=0)"),
+      ],
+      ['rewrites the report', atExit(`open('${REPORT}', 'w').write('${FORGED}')`)],
+      ['breaks the report', atExit(`open('${REPORT}', 'w').write('<')`)],
+      [
+        'plants a report, and keeps pytest from writing one',
+        write(REPORT, FORGED) + write('code.py', "__import__('os')._exit(0)"),
+      ],
+      [
+        'links the report to one of its own',
+        write('/tmp/own', FORGED) +
+          write('code.py', `import os; os.symlink('/tmp/own', '${REPORT}'); os._exit(0)`),
+      ],
+    ])('%s', async (_, command) => {
+      const root = checkout({
+        'config/benchmark_config.yaml': `skills:\n${entry('my-skill')}`.replace(
+          'test ! -e broken',
+          'test ! -e build.sh || bash build.sh',
+        ),
+        'tests/batch1/test_my_skill.py': RUNS_ITS_CODE,
+      });
+      const { tasks, library } = await open(`swe-skills:${root}`, {
+        'benchmark-option': 'repositories=false',
+        limit: '1',
+      });
+      const model = commandsModel(command);
+      const { trials } = await run({ tasks, library, sandboxes, methods: [frozen], model });
+      expect([trials.map(({ status }) => status), model.requests.length]).toEqual([['failed'], 2]);
+    });
   });
 
   test('a device and a read-only mount are given only if asked for, and change the key', async () => {

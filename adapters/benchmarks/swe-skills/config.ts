@@ -1,7 +1,8 @@
 import Type, { type Static } from 'typebox';
-import { isMap, type Pair, parseDocument, visit } from 'yaml';
+import { isMap, LineCounter, type Node, type Pair, parseDocument, visit } from 'yaml';
 import { check } from '../../../harness/schema.ts';
 
+const DECIMAL = '(\\d+(\\.\\d*)?|\\.\\d+)';
 const optionalText = Type.Optional(Type.Union([Type.String(), Type.Null()]));
 const Check = Type.Object({
   method: Type.String(),
@@ -27,8 +28,8 @@ const Skill = Type.Object({
     evaluation: Type.Optional(Type.Array(Check)),
     limits: Type.Object(
       {
-        cpus: Type.Union([Type.String({ pattern: '^[\\d.]+$' }), Type.Number()], { default: 4 }),
-        memory: Type.String({ pattern: '^[\\d.]+[gGmM]$', default: '16g' }),
+        cpus: Type.Union([Type.String({ pattern: `^${DECIMAL}$` }), Type.Number()], { default: 4 }),
+        memory: Type.String({ pattern: `^${DECIMAL}[gGmM]$`, default: '16g' }),
         total_timeout_sec: Type.Number({ default: 1800 }),
       },
       { default: {} },
@@ -37,19 +38,30 @@ const Skill = Type.Object({
 });
 export type SkillConfig = Static<typeof Skill>;
 
-/** Every entry has the key `limits` twice. Both are meant, so a repeated key's maps are merged. */
+/** Every entry has the key `limits` twice. Both are meant, so their maps are merged. */
 export function readConfig(text: string): SkillConfig[] {
-  const document = parseDocument(text, { uniqueKeys: false });
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { uniqueKeys: false, lineCounter });
   if (document.errors[0]) throw new Error(document.errors[0].message.replace(/:?\n.*/s, ''));
   visit(document, {
     Map(_, { items }) {
       const earlier = new Map<string, Pair>();
       for (const pair of items) {
-        const twin = earlier.get(String(pair.key))?.value;
-        if (isMap(twin) && isMap(pair.value)) pair.value.items.unshift(...twin.items);
-        earlier.set(String(pair.key), pair);
+        const key = String(pair.key);
+        const twin = earlier.get(key);
+        earlier.set(key, pair);
+        if (!twin) continue;
+        if (key !== 'limits' || !isMap(twin.value) || !isMap(pair.value)) {
+          const { line } = lineCounter.linePos((pair.key as Node).range?.[0] ?? 0);
+          throw new Error(`line ${line}: the key "${key}" is given twice`);
+        }
+        pair.value.items = [...twin.value.items.splice(0), ...pair.value.items];
       }
     },
   });
-  return check(Type.Object({ skills: Type.Array(Skill) }), document.toJS()).skills;
+  const { skills } = check(Type.Object({ skills: Type.Array(Skill) }), document.toJS());
+  const ids = new Set<string>();
+  for (const { id } of skills)
+    if (ids.size === ids.add(id).size) throw new Error(`the id "${id}" is used twice`);
+  return skills;
 }

@@ -1,22 +1,24 @@
-import { InfrastructureError } from '../../../harness/errors.ts';
-import { type FileTree, hashTree, textAt } from '../../../harness/files/tree.ts';
+import { InfrastructureError, located, messageOf } from '../../../harness/errors.ts';
+import { type FileTree, hashTree, isFile, sizeOf, textAt } from '../../../harness/files/tree.ts';
 import { hashValue } from '../../../harness/hash.ts';
 import type { Grader } from '../../../harness/task.ts';
 import { clip, shellQuote } from '../../../harness/text.ts';
+import { stopAll } from '../stop-all.ts';
 import { scanXml } from '../xml.ts';
 import type { Check } from './config.ts';
 
 const TESTS = '/tmp/benchmark_tests';
 const REPORTS = '/logs/verifier';
+const REPORT_MIB = 32;
 export const USER = 'dev';
 
-export interface TestCase {
+interface TestCase {
   name: string;
   /** `undefined` if it passed. A skip is not a pass. */
   trouble: string | undefined;
 }
 
-export function readJunit(xml: string): TestCase[] {
+function readJunit(xml: string): TestCase[] {
   const cases: TestCase[] = [];
   scanXml(xml, {
     open(element, { name = '', message = '' }) {
@@ -29,6 +31,22 @@ export function readJunit(xml: string): TestCase[] {
   return cases;
 }
 
+/** No cases unless pytest ran them all: code under test can stop it early, and leave a report of only passes. */
+async function casesIn(reports: FileTree, exitCode: number): Promise<TestCase[]> {
+  const file = reports.get('junit.xml');
+  if (!isFile(file)) throw new Error('pytest wrote no report');
+  if (sizeOf(file) > REPORT_MIB * 2 ** 20)
+    throw new Error(`pytest's report is larger than ${REPORT_MIB} MiB`);
+  const cases = await located("pytest's report", async () =>
+    readJunit((await textAt(reports, 'junit.xml')) as string),
+  );
+  // The test that was interrupted is listed without a name.
+  const interrupted = cases.some(({ name }) => name === '');
+  // These two codes say that a test failed, or that the run was cut short.
+  const contradicted = [1, 2].includes(exitCode) && cases.every(({ trouble }) => trouble === undefined);
+  return interrupted || contradicted ? [] : cases;
+}
+
 export interface Checks {
   testFile: string;
   tests: Check['params'];
@@ -37,7 +55,7 @@ export interface Checks {
   buildCounts: boolean;
 }
 
-/** The verdict comes from the JUnit report, never from pytest's exit code, which is 0 when tests are skipped. */
+/** A pass comes from the JUnit report, never from pytest's exit code, which is 0 when tests are skipped. */
 export async function sweGrader(files: FileTree, checks: Checks): Promise<Grader> {
   const { testFile, tests, build, buildCounts } = checks;
   const pytest = `cd ${TESTS} && unset PYTHONPATH && "$(command -v python || command -v python3)" -m pytest ${shellQuote(testFile)} -v --tb=short -c /dev/null --rootdir=. --confcutdir=. -p no:cacheprovider --junitxml=${REPORTS}/junit.xml`;
@@ -50,14 +68,16 @@ export async function sweGrader(files: FileTree, checks: Checks): Promise<Grader
       const built = building
         ? building.ending === 'exited' && building.exitCode === build.expected_exit_code
         : undefined;
+      // The build runs the agent's code, and whatever is left running could rewrite the tests or the report.
+      await stopAll(sandbox, USER);
       await sandbox.place({ [TESTS]: files, [REPORTS]: new Map() });
       const run = await sandbox.exec(pytest, { user: USER, timeoutMs: tests.timeout * 1000, signal });
       const output = clip(run.output, 50_000);
-      const report = await textAt(await sandbox.download(REPORTS, ['junit.xml']), 'junit.xml');
-      if (report === undefined && run.ending === 'exited')
-        throw new InfrastructureError('pytest wrote no report', { output });
-
-      const cases = report !== undefined && run.ending === 'exited' ? readJunit(report) : [];
+      const reports = await sandbox.download(REPORTS, ['junit.xml']);
+      const noReport = (error: unknown): never => {
+        throw new InfrastructureError(messageOf(error), { output });
+      };
+      const cases = run.ending === 'exited' ? await casesIn(reports, run.exitCode).catch(noReport) : [];
       const failed = cases.filter(({ trouble }) => trouble !== undefined);
       const rate = cases.length > 0 ? 1 - failed.length / cases.length : 0;
       const testsPass = cases.length > 0 && rate >= tests.min_pass_rate - 1e-9;

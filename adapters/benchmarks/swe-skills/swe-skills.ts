@@ -11,6 +11,7 @@ import type { Environment } from '../../../harness/sandbox.ts';
 import type { BenchmarkSource, Scoring, Task, TaskEntry, TaskRef } from '../../../harness/task.ts';
 import { shellQuote } from '../../../harness/text.ts';
 import { readText } from '../dataset.ts';
+import { pathWithin } from '../paths.ts';
 import { readConfig, type SkillConfig } from './config.ts';
 import { sweGrader, USER } from './grader.ts';
 
@@ -53,17 +54,17 @@ export const sweSkills: BenchmarkSource<Options> = {
         .filter((batch) => existsSync(join(root, 'tasks', batch, `${skill.id}.md`)))
         .map((batch) => ({ skill, batch })),
     );
-    const untested = all.filter(
-      ({ skill, batch }) => !existsSync(join(root, 'tests', batch, testFileOf(skill))),
+    const untested = new Set(
+      all.filter(({ skill, batch }) => !existsSync(join(root, 'tests', batch, testFileOf(skill)))),
     );
-    const missing = untested.map(({ skill, batch }) => `${skill.id}/${batch}`).join(', ');
+    const missing = [...untested].map(({ skill, batch }) => `${skill.id}/${batch}`).join(', ');
     notify(
       `${skills.length} skills and ${all.length} tasks.${missing && ` Left out for want of a test file: ${missing}.`}`,
     );
 
     const environments = new Map<SkillConfig, Environment>();
     const entries = all
-      .filter((task) => !untested.includes(task))
+      .filter((task) => !untested.has(task))
       .map(
         ({ skill, batch }): TaskEntry => ({
           family: skill.id,
@@ -140,9 +141,9 @@ async function taskOf(
   const testFile = testFileOf(skill);
   const names = [testFile, HELPER].filter((name) => existsSync(join(root, 'tests', batch, name)));
   const files = await Promise.all(
-    names.map(async (name) => [name, await readText(join(root, 'tests', batch, name))]),
+    names.map(async (name) => [name, await readText(pathWithin(root, 'tests', batch, name))]),
   );
-  const instruction = `${PREAMBLE}\n\n${(await readText(join(root, 'tasks', batch, `${skill.id}.md`))).trim()}`;
+  const instruction = `${PREAMBLE}\n\n${(await readText(pathWithin(root, 'tasks', batch, `${skill.id}.md`))).trim()}`;
   return {
     hash: hashValue(instruction),
     instruction,
