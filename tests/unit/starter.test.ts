@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { builtin } from '../../adapters/agents/builtin.ts';
 import { nop, oracle } from '../../adapters/agents/scripted.ts';
 import { answer } from '../../adapters/models/sim/optimizer.ts';
+import { textAt } from '../../harness/files/tree.ts';
 import { Type } from '../../harness/index.ts';
 import { check } from '../../harness/schema.ts';
 import { frozen } from '../../methods/static.ts';
@@ -9,7 +10,7 @@ import { vanilla } from '../../methods/vanilla.ts';
 import { FAMILIES, houseRules } from '../../suites/starter/families.ts';
 import { flawedLibrary, PLANTED_FAULTS, soundLibrary } from '../../suites/starter/flawed-library.ts';
 import { BROKEN_RULE, rulesFor, rulesIn, sentenceOf } from '../../suites/starter/rules.ts';
-import { AGENT_SETTINGS, run, starterTasks } from '../support/experiment.ts';
+import { AGENT_SETTINGS, commandsModel, run, starterTasks } from '../support/experiment.ts';
 
 const ALL_RULES = FAMILIES.flatMap(houseRules);
 
@@ -74,4 +75,16 @@ test('sim answers a schema that it has never seen', () => {
     n: 2,
     inner: { list: [], yes: false },
   });
+});
+
+test('a link to the expected report fails, and a link to a right report of its own passes', async () => {
+  const [task] = await starterTasks(1);
+  const solve = await textAt(task.solution.files, 'solve.sh');
+  const status = async (command) =>
+    (await run({ tasks: [task], model: commandsModel(command) })).trials[0].status;
+  expect([
+    await status('ln -s /tests/expected.txt /app/report.txt'),
+    await status('ln -s ../tests/expected.txt /app/hop; ln -s hop /app/report.txt'),
+    await status(`${solve}mv /app/report.txt /tmp/mine; ln -s /tmp/mine /app/report.txt`),
+  ]).toEqual(['failed', 'failed', 'passed']);
 });
