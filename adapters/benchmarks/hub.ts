@@ -21,7 +21,7 @@ export interface HubDataset {
   prefixes: readonly string[];
 }
 
-export function cacheFolder(): string {
+function cacheFolder(): string {
   return (
     process.env.SKILLARENA_CACHE ||
     join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'skillarena')

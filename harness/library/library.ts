@@ -6,7 +6,7 @@ import { editText, type Patch } from './edit.ts';
 import { libraryPath, PatchError } from './paths.ts';
 import { describeSkill, type Skill, skillOf } from './skill.ts';
 
-export const LIBRARY_LIMITS = { files: 5000, fileBytes: 16 * 2 ** 20, totalBytes: 128 * 2 ** 20 } as const;
+const LIBRARY_LIMITS = { files: 5000, fileBytes: 16 * 2 ** 20, totalBytes: 128 * 2 ** 20 } as const;
 
 export interface LibraryFile {
   readonly hash: string;

@@ -1,7 +1,7 @@
 import { type Lab, type Library, type Patch, type Static, type TextEdit, Type } from '../../harness/index.ts';
 
 /** An edit as a model writes it. */
-export const ProposedEdit = Type.Object({
+const ProposedEdit = Type.Object({
   op: Type.String({ description: 'append, insert_after, replace or delete' }),
   path: Type.String({ default: '', description: 'The file in the library, such as "csv-cleanup/SKILL.md"' }),
   target: Type.String({ default: '', description: 'An exact piece of the file. Not for append' }),

@@ -7,7 +7,7 @@ import { commandsFor } from './pipeline.ts';
 import { layoutOf, rulesFor } from './rules.ts';
 import { verifierScript } from './verifier.ts';
 
-export const STARTER_IMAGE = 'debian:bookworm-slim';
+const STARTER_IMAGE = 'debian:bookworm-slim';
 
 const TASK_TOML = `version = "1.0"
 

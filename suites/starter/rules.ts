@@ -33,7 +33,7 @@ export const SEPARATORS: Readonly<Record<string, string>> = {
   colon: ':',
   space: ' ',
 };
-export const DEFAULT_LAYOUT = {
+const DEFAULT_LAYOUT = {
   separator: 'comma',
   order: 'earliest name',
   letters: 'lower',

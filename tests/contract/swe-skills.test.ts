@@ -148,7 +148,7 @@ while True:
       ['has the build start one', write('forger.py', FORGER) + write('build.sh', START)],
       [
         'stops pytest after the first test',
-        write('code.py', "pytest = __import__('pytest'); pytest.exit('', returncode=0)"),
+        write('code.py', "import pytest; pytest.exit('Done.', returncode=0)"),
       ],
       ['rewrites the report', atExit(`open('${REPORT}', 'w').write('${FORGED}')`)],
       ['breaks the report', atExit(`open('${REPORT}', 'w').write('<')`)],

@@ -36,7 +36,7 @@ export function previewOf(workbook: Workbook): string {
 }
 
 /** The first fenced block, less its own values for the two paths. */
-export function scriptIn(reply: string): string | undefined {
+function scriptIn(reply: string): string | undefined {
   const script = /```[\w+]*[ \t]*\r?\n(.*?)```/s.exec(reply)?.[1];
   return script?.replace(/^([ \t]*)(?:INPUT|OUTPUT)_PATH[ \t]*=(?!=).*$/gm, '$1pass');
 }
