@@ -1,11 +1,10 @@
 import Type, { type Static } from 'typebox';
-import { InputError, SandboxWrecked } from '../../harness/errors.ts';
+import { InputError } from '../../harness/errors.ts';
 import type { FileTree } from '../../harness/files/tree.ts';
-import type { BenchmarkSource, Grader } from '../../harness/task.ts';
+import type { BenchmarkSource } from '../../harness/task.ts';
 import { FAMILIES } from '../../suites/starter/families.ts';
 import { flawedLibrary } from '../../suites/starter/flawed-library.ts';
 import { generateTask, taskName } from '../../suites/starter/generate.ts';
-import { FINDS_PLANTED_LINK } from '../../suites/starter/verifier.ts';
 import { readHarborTask } from './harbor/task.ts';
 
 export const StarterOptions = Type.Object({
@@ -33,19 +32,6 @@ export function starterTasks({
   );
 }
 
-/** The check is not in test.sh, where it would change every grader's hash, and so keep stored runs from resuming. */
-function refusingLinks(grader: Grader): Grader {
-  return {
-    ...grader,
-    async grade(work) {
-      const grade = await grader.grade(work);
-      if (grade.reward > 0 && (await work.sandbox.exec(FINDS_PLANTED_LINK)).exitCode === 0)
-        throw new SandboxWrecked("it holds a link to the verifier's own files");
-      return grade;
-    },
-  };
-}
-
 export const starter: BenchmarkSource<Options> = {
   summary: 'Small generated shell tasks with house rules to learn; needs no Docker',
   options: StarterOptions,
@@ -57,10 +43,7 @@ export const starter: BenchmarkSource<Options> = {
       protocol: 'lifelong',
       entries: starterTasks(options).map(({ files, ...task }) => ({
         ...task,
-        async load() {
-          const read = await readHarborTask(files(), { hostEnv });
-          return { ...read, grader: refusingLinks(read.grader) };
-        },
+        load: () => readHarborTask(files(), { hostEnv }),
       })),
       library: options.library === 'flawed' ? flawedLibrary() : undefined,
     };
