@@ -1,7 +1,8 @@
 import { createCanvas, PDFDocument, SvgExportFlag } from '@napi-rs/canvas';
 import type { ChartItem } from 'chart.js';
-import { Chart, chartConfig, THEMES } from './config.ts';
+import { Chart, chartConfig } from './config.ts';
 import { type ChartSpec, heightOf } from './spec.ts';
+import { THEMES } from './theme.ts';
 
 const WIDTH = 720;
 const PNG_SCALE = 2;

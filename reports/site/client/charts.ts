@@ -1,4 +1,5 @@
-import { Chart, chartConfig, THEMES } from '../../charts/config.ts';
+import { Chart, chartConfig } from '../../charts/config.ts';
+import { THEMES } from '../../charts/theme.ts';
 import { all } from './state.ts';
 
 function drawCharts(): void {
