@@ -1,7 +1,7 @@
 // One method's own figures. docs/metrics.md defines each field.
 import { sumKnown } from '../harness/models/usage.ts';
 import type { LineageRecord, MethodRecord } from '../harness/store/records.ts';
-import { type Attempt, isScored, observe, observeMean, passed, runsByTask } from './attempts.ts';
+import { type Attempt, attemptsOf, isScored, observe, observeMean, passed, runsByTask } from './attempts.ts';
 import { type Origin, type RunResults, versionIn } from './results.ts';
 import { mean, shareInterval } from './statistics/inference.ts';
 import { meanOf, type Observation } from './statistics/variance.ts';
@@ -139,4 +139,19 @@ function evolutionMetrics(results: RunResults, records: readonly LineageRecord[]
     ]),
     refused_patches: records.reduce((sum, { refusals }) => sum + refusals.length, 0),
   };
+}
+
+/** Each method's counts, as a published file states them. */
+export function scoresOf(
+  results: RunResults,
+): Record<string, Record<'passed' | 'scored' | 'planned', number>> {
+  const { groups, repeats } = results.run.conditions;
+  const perSeed = groups.reduce((sum, { scored }) => sum + scored.length * repeats, 0);
+  return Object.fromEntries(
+    results.methods.map((method) => {
+      const scored = attemptsOf(results, method).filter(isScored);
+      const planned = perSeed * method.seeds.length;
+      return [method.label, { passed: scored.filter(passed).length, scored: scored.length, planned }];
+    }),
+  );
 }

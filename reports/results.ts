@@ -49,6 +49,11 @@ export class RunResults {
     }));
   }
 
+  /** The source, without a second reading of the trials that have been read. */
+  get cached(): Source {
+    return { ...this.source, trial: (key) => this.trial(key) };
+  }
+
   task(id: string): { family: string; name: string } {
     const task = this.#tasks.get(id);
     if (!task) throw new InputError(`${this.source.name} does not list the task ${id}`);

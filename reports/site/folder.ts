@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { InputError } from '../../harness/errors.ts';
+import { blaming } from '../sources/untrusted.ts';
 
 const MANIFEST = '.skillarena-site';
 
@@ -14,7 +15,7 @@ export class SiteFolder {
     if (
       !existsSync(manifest) &&
       existsSync(folder) &&
-      readdirSync(folder).some((name) => !name.startsWith('.') && name !== 'CNAME')
+      blaming(folder, () => readdirSync(folder)).some((name) => !name.startsWith('.') && name !== 'CNAME')
     ) {
       throw new InputError(`${folder} holds other files and no site; give --out a new or empty folder`);
     }
@@ -24,8 +25,7 @@ export class SiteFolder {
   }
 
   write(path: string, content: string | Uint8Array): void {
-    mkdirSync(dirname(join(this.folder, path)), { recursive: true });
-    writeFileSync(join(this.folder, path), content);
+    this.#put(path, content);
     this.#written.add(path);
   }
 
@@ -38,7 +38,14 @@ export class SiteFolder {
   }
 
   #list(paths: readonly string[]): void {
-    mkdirSync(this.folder, { recursive: true });
-    writeFileSync(join(this.folder, MANIFEST), paths.join('\n'));
+    this.#put(MANIFEST, paths.join('\n'));
+  }
+
+  #put(path: string, content: string | Uint8Array): void {
+    const file = join(this.folder, path);
+    blaming(file, () => {
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, content);
+    });
   }
 }

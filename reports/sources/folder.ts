@@ -4,6 +4,7 @@ import { skillOf } from '../../harness/library/skill.ts';
 import { costOf, totalUsage } from '../../harness/models/usage.ts';
 import { RunReader } from '../../harness/store/reader.ts';
 import type { Source } from './source.ts';
+import { blaming } from './untrusted.ts';
 
 export function folderSource(folder: string): Source {
   const reader = new RunReader(folder);
@@ -16,10 +17,8 @@ export function folderSource(folder: string): Source {
     remarks: [],
     lineage: (key) => reader.find('lineages', key),
     trial(key) {
-      const { status, reward, soft, ending, error, durationSec, inputs, calls, skillFilesRead } = reader.get(
-        'trials',
-        key,
-      );
+      const record = reader.get('trials', key);
+      const { status, reward, soft, ending, error, durationSec, inputs, calls, skillFilesRead } = record;
       return {
         task: inputs.task,
         status,
@@ -34,12 +33,14 @@ export function folderSource(folder: string): Source {
         durationSec,
         // A skill that is put in the prompt is never read, so nothing shows whether it was used.
         usedSkill: inputs.delivery === 'prompt' ? null : skillFilesRead.length > 0,
+        protections: record.protections,
+        undone: record.undone,
       };
     },
     callCost: (key) => costOf(reader.get('calls', key).calls, run.prices.optimizer),
     skills: (library) =>
       Object.keys(reader.get('libraries', library).files).flatMap((path) => skillOf(path) ?? []),
-    library: (hash) => reader.library(hash),
+    library: (hash) => blaming(folder, () => reader.library(hash)),
     trajectory: (key) => reader.find('trajectories', key),
   };
 }

@@ -4,14 +4,13 @@ import { skillOf } from '../../harness/library/skill.ts';
 import { costOf, type Price } from '../../harness/models/usage.ts';
 import { byCodeUnit, groupBy } from '../../harness/order.ts';
 import { lineageKey } from '../../harness/store/reader.ts';
-import { FORMAT, type LineageRecord, type RunRecord } from '../../harness/store/records.ts';
-import { PASS_THRESHOLD } from '../../harness/task.ts';
+import { type Ending, FORMAT, type LineageRecord, type RunRecord } from '../../harness/store/records.ts';
 import { plural } from '../../harness/text.ts';
 import { version } from '../../harness/version.ts';
+import { scoresOf } from '../metrics.ts';
 import { RunResults } from '../results.ts';
 import type { Job, JobTrial } from './harbor-jobs.ts';
-import { scoresOf } from './open.ts';
-import type { TrialFacts } from './source.ts';
+import { statusOf, type TrialFacts } from './source.ts';
 import { type Submission, submissionSource } from './submission.ts';
 
 export interface ImportOptions {
@@ -22,6 +21,13 @@ export interface ImportOptions {
 
 const SEED = 1;
 const UNKNOWN_LIBRARY = hashValue('unknown');
+const ENDINGS = new Map<unknown, Ending>([
+  ['AgentTimeoutError', 'timeout'],
+  ['ContextWindowExceededError', 'context_full'],
+  ['ContextLengthExceededError', 'context_full'],
+  ['OutputTokenExceededError', 'output_limit'],
+  ['OutputLengthExceededError', 'output_limit'],
+]);
 const idOf = ({ family, result }: JobTrial): string => `${family}/${result.task_name}`;
 
 function factsOf(trial: JobTrial, price: Price | undefined): TrialFacts {
@@ -33,7 +39,10 @@ function factsOf(trial: JobTrial, price: Price | undefined): TrialFacts {
     finished_at: to,
   } = trial.result;
   const rewards = Object.values(verifier?.rewards ?? {});
-  const reward = verifier?.rewards?.reward ?? (rewards.length === 1 ? (rewards[0] as number) : null);
+  const given = verifier?.rewards?.reward ?? (rewards.length === 1 ? (rewards[0] as number) : null);
+  const reward = trial.result.reward_valid === false ? null : given;
+  const lack =
+    given === null && rewards.length > 0 ? 'several rewards, and none named "reward"' : 'no reward';
   const [prompt, cacheRead, output] = [
     agent?.n_input_tokens,
     agent?.n_cache_tokens ?? 0,
@@ -47,11 +56,11 @@ function factsOf(trial: JobTrial, price: Price | undefined): TrialFacts {
   const seconds = (Date.parse(to ?? '') - Date.parse(from ?? '')) / 1000;
   return {
     task: idOf(trial),
-    status: reward === null ? 'error' : reward >= PASS_THRESHOLD ? 'passed' : 'failed',
+    status: statusOf(reward),
     reward,
     soft: null,
-    ending: exception?.exception_type === 'AgentTimeoutError' ? 'timeout' : null,
-    error: reward === null ? (exception?.exception_type ?? 'no reward') : null,
+    ending: ENDINGS.get(exception?.exception_type) ?? null,
+    error: reward === null ? (exception?.exception_type ?? lack) : null,
     library: UNKNOWN_LIBRARY,
     turns: trial.turns,
     tokens,
@@ -66,6 +75,24 @@ function only(what: string, values: readonly (string | null | undefined)[]): str
   if (distinct.length > 1)
     throw new InputError(`it mixes ${what}s (${distinct.join(', ')}); import each one's job on its own`);
   return distinct[0];
+}
+
+/** Attempts under one name count as repeats, so each must be a sample of its own, of one task. */
+function requireRepeats(trials: readonly JobTrial[], attempts: Map<string, JobTrial[]>): void {
+  for (const [id, [first, copy]] of groupBy(trials, ({ result }) => result.id)) {
+    if (id != null && copy)
+      throw new InputError(`${first?.folder} and ${copy.folder} are copies of one trial`);
+  }
+  for (const [id, same] of attempts) {
+    const [first, other] = groupBy(
+      same,
+      ({ family, result }) => `${family}\n${result.task_checksum ?? ''}`,
+    ).values();
+    if (other)
+      throw new InputError(
+        `${first?.[0]?.folder} and ${other[0]?.folder} ran different tasks under the name ${id}`,
+      );
+  }
 }
 
 function runOf(job: Job, name: string, attempts: Map<string, JobTrial[]>, options: ImportOptions): RunRecord {
@@ -130,11 +157,15 @@ function runOf(job: Job, name: string, attempts: Map<string, JobTrial[]>, option
 export function importJob(job: Job, name: string, options: ImportOptions): Submission {
   if (job.trials.length === 0)
     throw new InputError('no trial found; a trial is a folder with a result.json, one or two levels down');
+  const start = ({ result }: JobTrial): string => result.started_at ?? '';
   const inOrder = job.trials.toSorted(
     (a, b) =>
-      byCodeUnit(a.family, b.family) || byCodeUnit(a.result.started_at ?? '', b.result.started_at ?? ''),
+      byCodeUnit(a.family, b.family) ||
+      Date.parse(start(a)) - Date.parse(start(b)) ||
+      byCodeUnit(start(a), start(b)),
   );
   const attempts = groupBy(inOrder, idOf);
+  requireRepeats(inOrder, attempts);
   const run = runOf(job, name, attempts, options);
   const remarks = job.passedOver.map(({ folder, deeper }) => {
     return `${folder} has no trial in the job's layout and is not counted${deeper > 0 ? `; --nested would read ${plural(deeper, 'result')} deeper in it` : ''}.`;
@@ -171,6 +202,8 @@ export function importJob(job: Job, name: string, options: ImportOptions): Submi
     const complete =
       made.filter(({ trial }) => submission.trials[trial]?.status !== 'error').length ===
       group.scored.length * run.conditions.repeats;
+    const reason =
+      job.gaps.get(group.name) ?? (complete ? null : 'some attempts are missing or have no reward');
     submission.lineages[lineageKey(method, SEED, group.name)] = {
       ...{
         format: FORMAT,
@@ -182,14 +215,14 @@ export function importJob(job: Job, name: string, options: ImportOptions): Submi
         notes: [],
         outOfBudget: false,
       },
-      status: complete ? 'complete' : 'incomplete',
-      reason: complete ? null : 'some attempts are missing or have no reward',
+      status: reason ? 'incomplete' : 'complete',
+      reason,
       evolution: { trials: [], calls: [] },
       versions: hashes.map(versionOf),
       deployed: hashes.map((_, step) => ({ step, version: step + 1 })),
     };
   }
-  return { ...submission, scores: scoresOf(new RunResults(submissionSource(name, submission))) };
+  return { ...submission, scores: scoresOf(new RunResults(submissionSource(name, name, submission))) };
 }
 
 function versionOf(library: string, step: number): LineageRecord['versions'][number] {

@@ -2,18 +2,23 @@ import { isIP } from 'node:net';
 import { hashBytes } from '../../harness/hash.ts';
 import { lineageKey } from '../../harness/store/reader.ts';
 import { FORMAT, type LineageRecord, type RunRecord } from '../../harness/store/records.ts';
-import type { RunResults } from '../results.ts';
-import { scoresOf } from './open.ts';
+import { scoresOf } from '../metrics.ts';
+import { RunResults } from '../results.ts';
+import { trialsOf } from './consistency.ts';
 import type { Source } from './source.ts';
 import type { Submission } from './submission.ts';
 
 const WITHHELD = '[withheld]';
 
 /**
- * A source as it may be shown to the world. Of a gated or unlicensed data set no text is left,
+ * Results as they may be shown to the world. Of a gated or unlicensed data set no text is left,
  * and that includes skills and notes, because an optimiser may quote what it read.
  */
-export function forThePublic(source: Source): Source {
+export function forThePublic(results: RunResults): RunResults {
+  return new RunResults(publicSource(results.cached));
+}
+
+function publicSource(source: Source): Source {
   const run = withoutPrivateAddresses(source.run);
   if (!run.conditions.benchmark.restricted) return { ...source, run };
   const withoutText = (record: LineageRecord): LineageRecord => ({
@@ -32,7 +37,7 @@ export function forThePublic(source: Source): Source {
     },
     trial(key) {
       const facts = source.trial(key);
-      return { ...facts, error: facts.error && WITHHELD };
+      return { ...facts, error: facts.error && WITHHELD, undone: facts.undone?.map(() => WITHHELD) };
     },
     skills: (library) => source.skills(library)?.map((name) => hashBytes(name).slice(0, 8)),
     library: () => undefined,
@@ -82,16 +87,10 @@ export function toSubmission(
     for (const { seed, group, record } of results.lineages(method)) {
       if (!record) continue;
       submission.lineages[lineageKey(method, seed, group.name)] = record;
-      const scored = record.attempts.map(({ trial }) => trial);
-      const validated = record.versions.flatMap(({ validation, parentValidation }) => [
-        ...validation,
-        ...parentValidation,
-      ]);
-      for (const key of [...scored, ...record.evolution.trials, ...validated])
-        submission.trials[key] = results.trial(key);
+      for (const key of trialsOf(record)) submission.trials[key] = results.trial(key);
       for (const key of record.evolution.calls) submission.callCosts[key] = source.callCost(key);
       for (const { library } of record.versions) addLibrary(library);
-      for (const key of withTrajectories ? scored : []) {
+      for (const { trial: key } of withTrajectories ? record.attempts : []) {
         const trajectory = source.trajectory(key);
         if (trajectory) submission.trajectories[key] = trajectory;
       }

@@ -1,10 +1,15 @@
 import Type, { type Static, type TSchema } from 'typebox';
 import type { Library } from '../../harness/library/library.ts';
-import { Usage } from '../../harness/models/usage.ts';
 import type { LineageRecord, RunRecord, TrajectoryRecord } from '../../harness/store/records.ts';
+import { PASS_THRESHOLD } from '../../harness/task.ts';
 
 export const nullable = <S extends TSchema>(schema: S) => Type.Union([schema, Type.Null()]);
-const Amount = nullable(Type.Number({ minimum: 0 }));
+
+/** Far above any real count, cost or time, and low enough that their sums and squares stay finite. */
+export const SANE = { minimum: 0, maximum: 1e12 } as const;
+export const Amount = nullable(Type.Number(SANE));
+const Count = Type.Integer(SANE);
+const Names = Type.Optional(Type.Array(Type.String()));
 
 /** What reports need of a trial. A large run's full records would not fit in memory. */
 export const TrialFacts = Type.Object({
@@ -15,13 +20,20 @@ export const TrialFacts = Type.Object({
   ending: nullable(Type.String()),
   error: nullable(Type.String()),
   library: Type.String(),
-  turns: Amount,
-  tokens: nullable(Usage),
+  turns: nullable(Count),
+  tokens: nullable(Type.Object({ input: Count, cacheRead: Count, cacheWrite: Count, output: Count })),
   costUsd: Amount,
   durationSec: Amount,
   usedSkill: nullable(Type.Boolean()),
+  /** As in the trial's record; left out where they are not known. */
+  protections: Names,
+  undone: Names,
 });
 export type TrialFacts = Static<typeof TrialFacts>;
+
+export function statusOf(reward: number | null): TrialFacts['status'] {
+  return reward === null ? 'error' : reward >= PASS_THRESHOLD ? 'passed' : 'failed';
+}
 
 /** Where results are read from: a run folder, or one published file. */
 export interface Source {

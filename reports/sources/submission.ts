@@ -2,8 +2,10 @@
 import Type, { type Static } from 'typebox';
 import { InputError } from '../../harness/errors.ts';
 import { Library } from '../../harness/library/library.ts';
+import { chunks } from '../../harness/order.ts';
 import { FORMAT, LineageRecord, RunRecord, TrajectoryRecord } from '../../harness/store/records.ts';
-import { nullable, type Source, TrialFacts } from './source.ts';
+import { Amount, nullable, type Source, TrialFacts } from './source.ts';
+import { blaming } from './untrusted.ts';
 
 const Text = Type.String();
 
@@ -19,7 +21,7 @@ export const Submission = Type.Object({
   run: RunRecord,
   lineages: Type.Record(Text, LineageRecord),
   trials: Type.Record(Text, TrialFacts),
-  callCosts: Type.Record(Text, nullable(Type.Number({ minimum: 0 }))),
+  callCosts: Type.Record(Text, Amount),
   /** `files` maps paths to `blobs`, and is left out where the text may not be published. */
   libraries: Type.Record(
     Text,
@@ -30,7 +32,11 @@ export const Submission = Type.Object({
 });
 export type Submission = Static<typeof Submission>;
 
-export function submissionSource(name: string, submission: Submission): Source {
+export function contentOf(blob: Submission['blobs'][string]): string | Buffer {
+  return typeof blob === 'string' ? blob : Buffer.from(blob.base64, 'base64');
+}
+
+export function submissionSource(path: string, name: string, submission: Submission): Source {
   const find = <T>(table: Record<string, T>, key: string): T | undefined =>
     Object.hasOwn(table, key) ? table[key] : undefined;
   const get = <T>(table: Record<string, T>, key: string): T => {
@@ -49,27 +55,28 @@ export function submissionSource(name: string, submission: Submission): Source {
     skills: (library) => get(libraries, library).skills ?? undefined,
     library(hash) {
       const { files } = get(libraries, hash);
-      const content = (blob: Submission['blobs'][string]): string | Buffer =>
-        typeof blob === 'string' ? blob : Buffer.from(blob.base64, 'base64');
-      return (
-        files &&
-        Library.of(
-          Object.fromEntries(Object.entries(files).map(([path, blob]) => [path, content(get(blobs, blob))])),
-        )
-      );
+      const contents = Object.entries(files ?? {}).map(([file, blob]) => [file, contentOf(get(blobs, blob))]);
+      return files && blaming(path, () => Library.of(Object.fromEntries(contents)));
     },
     trajectory: (key) => find(trajectories, key),
   };
 }
 
 /** One record to a line, so that a diff of the file can be read. */
-export function serialise(submission: Submission, redact: (text: string) => string): string {
+export function serialise(submission: Submission, redact: (text: string) => string): Buffer {
   const json = (value: unknown): string =>
     JSON.stringify(value, (_, each) => (typeof each === 'string' ? redact(each) : each));
-  const fields = Object.entries(submission).map(([field, value]) => {
-    const entries = typeof value === 'object' && !Array.isArray(value) ? Object.entries(value) : [];
-    const rows = entries.map(([key, row]) => `    ${json(key)}: ${json(row)}`);
-    return `  ${json(field)}: ${rows.length > 0 ? `{\n${rows.join(',\n')}\n  }` : json(value)}`;
+  const pieces = Object.entries(submission).flatMap(([field, value], index) => {
+    const start = `${index > 0 ? ',' : '{'}\n  ${json(field)}: `;
+    const keys = typeof value === 'object' && !Array.isArray(value) ? Object.keys(value) : [];
+    if (keys.length === 0) return Buffer.from(start + json(value));
+    const row = (key: string): string =>
+      `\n    ${json(key)}: ${json((value as Record<string, unknown>)[key])}`;
+    // In pieces, since the rows of a large run as one text would double its memory.
+    const rows = chunks(keys, 1000).map((some, at) =>
+      Buffer.from((at > 0 ? ',' : '{') + some.map(row).join(',')),
+    );
+    return [Buffer.from(start), ...rows, Buffer.from('\n  }')];
   });
-  return `{\n${fields.join(',\n')}\n}\n`;
+  return Buffer.concat([...pieces, Buffer.from('\n}\n')]);
 }

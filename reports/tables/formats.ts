@@ -1,6 +1,10 @@
 import { stringify } from 'csv-stringify/sync';
 import stringWidth from 'string-width';
+import { truncate } from '../../harness/text.ts';
 import type { Column } from './columns.ts';
+
+/** Every row is padded to the widest cell. */
+const LONGEST_CELL = 500;
 
 /** A table with its cells already written out. */
 export interface Grid {
@@ -18,9 +22,9 @@ export interface Section {
   notes: string[];
 }
 
-/** Names and errors come from tasks and models, and must not move a terminal's cursor or break a row. */
+/** Names and errors come from tasks and models, and must not move a terminal's cursor, or break or reverse a row. */
 export function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\s]+/gu, ' ');
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, ' ');
 }
 
 export function shownColumns<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): Column<Row>[] {
@@ -46,7 +50,7 @@ export function gridOf<Row>(
     bold: rivalsOf && rows.map((row) => shown.map((column) => isBest(column, row, rivalsOf(row)))),
     headings: shown.map((column) => column.heading),
     numeric: shown.map((column) => column.numeric ?? false),
-    rows: rows.map((row) => shown.map((column) => oneLine(column.cell(row) ?? ''))),
+    rows: rows.map((row) => shown.map((column) => oneLine(truncate(column.cell(row) ?? '', LONGEST_CELL)))),
   };
 }
 
@@ -63,7 +67,7 @@ export function gridText({ headings, numeric, rows }: Grid): string {
 }
 
 function markdownText(text: string): string {
-  return text.replace(/[\\`*_[\]<>|~$&]/g, '\\$&');
+  return text.replace(/[\\`*_[\]<>|~$&]|^ *#+(?= |$)/g, (markup) => `\\${markup.trim()}`);
 }
 
 function marked(
@@ -99,11 +103,13 @@ const LATEX_WORDS: Readonly<Record<string, string>> = {
   '–': '--',
   '†': '\\dag{}',
   '‡': '\\ddag{}',
+  '≥': '$\\geq$',
+  '≤': '$\\leq$',
   '·': '\\textperiodcentered{}',
 };
 
 function latexText(text: string): string {
-  return text.replace(/[\\~^<>|[*–†‡·&%$#_{}]/g, (character) => LATEX_WORDS[character] ?? `\\${character}`);
+  return text.replace(/[\\~^<>|[*–†‡≥≤·&%$#_{}]/g, (character) => LATEX_WORDS[character] ?? `\\${character}`);
 }
 
 function gridLatex(grid: Grid): string {

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { finalVersion } from '../../../reports/results.ts';
-import { openResults } from '../../../reports/sources/open.ts';
+import { merged, portable } from '../../../reports/portable.ts';
+import { finalVersion, RunResults } from '../../../reports/results.ts';
+import { folderSource } from '../../../reports/sources/folder.ts';
+import { isRunFolder, openResults } from '../../../reports/sources/open.ts';
+import { blaming } from '../../../reports/sources/untrusted.ts';
+import { oneLine } from '../../../reports/tables/formats.ts';
 import { InputError, located } from '../../errors.ts';
 import { writeTree } from '../../files/disk.ts';
-import { Library, type LibraryFile } from '../../library/library.ts';
-import { portableName, skillOf, withValidFrontmatter } from '../../library/skill.ts';
-import type { LineageRecord } from '../../store/records.ts';
+import type { Library } from '../../library/library.ts';
+import type { LineageRecord, MethodRecord } from '../../store/records.ts';
 import { lookUp } from '../../suggest.ts';
 import { plural } from '../../text.ts';
 
@@ -25,16 +28,14 @@ function choose<T>(kind: string, named: string | undefined, choices: Record<stri
   return lookUp(kind, named ?? (names[0] as string), choices);
 }
 
-export async function exportLibrary(folder: string, choice: Choice): Promise<number> {
-  const [results, other] = openResults([folder]);
-  if (!results || other) throw new InputError(`${folder} holds several runs; name one`);
+function finalLibrary(results: RunResults, choice: Choice): { method: MethodRecord; library: Library } {
   const finalOf = (record: LineageRecord): string => finalVersion(record).library;
   const candidates = results.methods.filter(
     (method) =>
       choice.method !== undefined ||
       results.lineages(method).some(({ record }) => record && results.skills(finalOf(record))?.length),
   );
-  if (candidates.length === 0) throw new InputError(`no method in ${folder} has a skill`);
+  if (candidates.length === 0) throw new InputError('no method has a skill');
   const method = choose(
     'method',
     choice.method,
@@ -54,51 +55,29 @@ export async function exportLibrary(folder: string, choice: Choice): Promise<num
     if (record?.status !== 'complete')
       throw new InputError(`${method.label} has not finished ${group.name}; resume the run first`);
     const final = results.source.library(finalOf(record));
-    if (!final) throw new InputError(`${folder} does not hold its libraries' text`);
+    if (!final) throw new InputError("it does not hold its libraries' text");
     return final;
   });
-
-  const library = portable(
-    merged(
-      libraries,
-      chosen.map(({ group }) => group.name),
-    ),
-  );
+  const groups = chosen.map(({ group }) => group.name);
+  const library = portable(merged(libraries, groups));
   if (library.skills.length === 0) throw new InputError(`${method.label} ended with no skill`);
+  return { method, library };
+}
+
+export async function exportLibrary(folder: string, choice: Choice): Promise<number> {
+  // Only libraries are needed, so a run folder's trials are neither read nor checked.
+  const [results, other] = isRunFolder(folder)
+    ? [new RunResults(folderSource(folder))]
+    : openResults([folder]);
+  if (!results || other) throw new InputError(`${folder} holds several runs; name one`);
+  const { method, library } = blaming(folder, () => finalLibrary(results, choice));
   const taken = [...library.files.keys()]
     .map((path) => join(choice.out, path.split('/')[0] as string))
     .find(existsSync);
   if (taken) throw new InputError(`${taken} exists already; remove it, or give another --out`);
   await located(choice.out, () => writeTree(choice.out, library.toTree()));
   console.log(
-    `Wrote ${plural(library.skills.length, 'skill')} of ${method.label} to ${choice.out}${results.simulated(method) ? ' (simulated)' : ''}`,
+    `Wrote ${plural(library.skills.length, 'skill')} of ${oneLine(method.label)} to ${choice.out}${results.simulated(method) ? ' (simulated)' : ''}`,
   );
   return 0;
-}
-
-/** Families evolve apart, so two may each have made something else under one name. */
-function merged(libraries: readonly Library[], groups: readonly string[]): Map<string, LibraryFile> {
-  const files = new Map<string, LibraryFile>();
-  for (const [path, file] of libraries.flatMap((library) => [...library.files])) {
-    if ((files.get(path) ?? file).hash !== file.hash)
-      throw new InputError(`${path} differs between groups; give --group, one of: ${groups.join(', ')}`);
-    files.set(path, file);
-  }
-  return files;
-}
-
-/** Our agent reads skills leniently. Others pass over one whose name or frontmatter breaks the format. */
-function portable(files: ReadonlyMap<string, LibraryFile>): Library {
-  const names = new Map<string, string>();
-  for (const skill of [...files.keys()].flatMap((path) => skillOf(path) ?? [])) {
-    const name = portableName(skill);
-    const clashes = name !== skill && (files.has(`${name}/SKILL.md`) || [...names.values()].includes(name));
-    names.set(skill, clashes ? `${name.slice(0, 58)}-${names.size + 1}` : name);
-  }
-  const entries = [...files].map(([path, { text, bytes }]) => {
-    const [top = '', ...rest] = path.split('/');
-    const name = names.get(top) ?? top;
-    return [[name, ...rest].join('/'), skillOf(path) ? withValidFrontmatter(name, text ?? '') : bytes];
-  });
-  return Library.of(Object.fromEntries(entries));
 }

@@ -6,9 +6,10 @@ import { RunResults } from '../../../reports/results.ts';
 import { folderSource } from '../../../reports/sources/folder.ts';
 import { readJob } from '../../../reports/sources/harbor-jobs.ts';
 import { importJob } from '../../../reports/sources/import.ts';
-import { openResults } from '../../../reports/sources/open.ts';
+import { openPublished } from '../../../reports/sources/open.ts';
 import { forThePublic, toSubmission } from '../../../reports/sources/publish.ts';
 import { type Submission, serialise } from '../../../reports/sources/submission.ts';
+import { blaming, jsonText } from '../../../reports/sources/untrusted.ts';
 import { renderTable } from '../../../reports/tables/table.ts';
 import { InputError, located } from '../../errors.ts';
 import { requireFolder } from '../../files/disk.ts';
@@ -22,34 +23,36 @@ interface Target {
   force: boolean | undefined;
 }
 
-/** Writes the file, reads it back as a reviewer's machine will, and prints its table. */
-async function write(submission: Submission, name: string, { out, force }: Target): Promise<void> {
-  const file = out?.endsWith('.json')
-    ? out
-    : join(out ?? 'results', 'runs', `${name.replace(/[^\w.-]+/g, '-')}.json`);
+/** Reads the text as a reviewer's machine will, and only then writes it and prints its table. */
+async function write(bytes: Buffer, from: string, { out, force }: Target): Promise<void> {
+  // A name that starts with a dot would be passed over as hidden.
+  const name = basename(resolve(from)).replace(/^\.|[^\w.-]+/g, '-');
+  const file = out?.endsWith('.json') ? out : join(out ?? 'results', 'runs', `${name}.json`);
   if (existsSync(file) && !force) throw new InputError(`${file} exists already; --force replaces it`);
-  const text = serialise(submission, publicRedactor());
+  const table = renderTable([openPublished(from, name, () => jsonText(bytes))], 'method', 'text');
   await located(file, async () => {
     await mkdir(dirname(file), { recursive: true });
-    await writeFileAtomic(file, text);
+    await writeFileAtomic(file, bytes);
   });
-  console.log(renderTable(openResults([file]), 'method', 'text'));
-  console.error(`\nWrote ${file} (${Math.ceil(Buffer.byteLength(text) / 1000)} kB)`);
+  console.log(table);
+  console.error(`\nWrote ${file} (${Math.ceil(bytes.length / 1000)} kB)`);
 }
 
-export async function publish(
-  folder: string,
-  options: Target & { trajectories: boolean | undefined; note: string[] | undefined },
-): Promise<number> {
-  const source = forThePublic(folderSource(folder));
-  const { name, restricted } = source.run.conditions.benchmark;
-  if (restricted && options.trajectories)
+interface PublishChoice extends Target {
+  trajectories: boolean | undefined;
+  note: string[] | undefined;
+}
+
+function submissionOf(folder: string, { trajectories = false, note = [] }: PublishChoice): Submission {
+  const results = forThePublic(new RunResults(folderSource(folder)));
+  const { name, restricted } = results.run.conditions.benchmark;
+  if (restricted && trajectories)
     throw new InputError(`the text of ${name} may not be published, and trajectories hold it`);
-  await write(
-    toSubmission(new RunResults(source), options.trajectories ?? false, options.note ?? []),
-    source.name,
-    options,
-  );
+  return toSubmission(results, trajectories, note);
+}
+
+export async function publish(folder: string, options: PublishChoice): Promise<number> {
+  await write(serialise(submissionOf(folder, options), publicRedactor()), folder, options);
   return 0;
 }
 
@@ -64,9 +67,9 @@ export async function importResults(folder: string, options: ImportChoice): Prom
   requireFolder(folder);
   const name = basename(resolve(folder));
   const price = await priceOf({ id: '', price: (await readSettings({ price: options.price })).price });
-  const job = await readJob(folder, options.nested ?? false);
-  const submission = await located(folder, () => importJob(job, name, { ...options, price }));
-  await write(submission, name, options);
+  const job = readJob(folder, options.nested ?? false);
+  const submission = blaming(folder, () => importJob(job, name, { ...options, price }));
+  await write(serialise(submission, publicRedactor()), folder, options);
   const trials = Object.values(submission.trials);
   const [read, empty] = [submission.run.conditions.groups.length, job.passedOver.length];
   const families = `${read + empty} ${read + empty === 1 ? 'family' : 'families'}${empty > 0 ? `, ${empty} of which gave none` : ''}`;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { check } from '../../../harness/schema.ts';
 import type { LineageRecord } from '../../../harness/store/records.ts';
 import { Scroll } from './layout.tsx';
@@ -20,13 +20,22 @@ const Chain = Type.Array(
   }),
 );
 
+/** Any method may keep a note of this kind, in any shape. */
+function chainIn(data: unknown): Static<typeof Chain> {
+  try {
+    return check(Chain, data);
+  } catch {
+    return [];
+  }
+}
+
 /** SkillMorph's account of a loop: from each suspicious action to the lines that it changed. */
 export function Localization({
   note: { step, data },
 }: {
   note: LineageRecord['notes'][number];
 }): VNode | null {
-  const chain = check(Chain, data);
+  const chain = chainIn(data);
   if (chain.length === 0) return null;
   return (
     <details>
