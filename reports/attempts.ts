@@ -1,6 +1,6 @@
 import { groupBy } from '../harness/order.ts';
 import type { MethodRecord } from '../harness/store/records.ts';
-import type { RunResults } from './results.ts';
+import type { LineageResult, RunResults } from './results.ts';
 import type { TrialFacts } from './sources/source.ts';
 import { mean } from './statistics/inference.ts';
 import type { Observation } from './statistics/variance.ts';
@@ -12,17 +12,43 @@ export function clusterOf(results: RunResults, task: string): string {
   return results.run.conditions.protocol === 'holdout' ? task : results.task(task).family;
 }
 
+const known = new WeakMap<readonly LineageResult[], readonly Attempt[]>();
+
 /** A method's scored attempts, errored ones included. */
-export function attemptsOf(results: RunResults, method: MethodRecord): Attempt[] {
-  return results.lineages(method).flatMap(({ seed, record }) =>
-    (record?.attempts ?? []).map(({ task, repeat, trial: key }) => ({
-      ...results.trial(key),
-      key,
-      seed,
-      repeat,
-      cluster: clusterOf(results, task),
-    })),
-  );
+export function attemptsOf(results: RunResults, method: MethodRecord): readonly Attempt[] {
+  const lineages = results.lineages(method);
+  const attempts =
+    known.get(lineages) ??
+    lineages.flatMap(({ seed, record }) =>
+      (record?.attempts ?? []).map(({ repeat, trial }) => attemptOf(results, trial, seed, repeat)),
+    );
+  known.set(lineages, attempts);
+  return attempts;
+}
+
+/** Field by field: a spread would take a kilobyte for each attempt, and whatever else a submitted row holds. */
+function attemptOf(results: RunResults, key: string, seed: number, repeat: number): Attempt {
+  const facts = results.trial(key);
+  return {
+    key,
+    seed,
+    repeat,
+    cluster: clusterOf(results, facts.task),
+    task: facts.task,
+    status: facts.status,
+    reward: facts.reward,
+    soft: facts.soft,
+    ending: facts.ending,
+    error: facts.error,
+    library: facts.library,
+    turns: facts.turns,
+    tokens: facts.tokens,
+    costUsd: facts.costUsd,
+    durationSec: facts.durationSec,
+    usedSkill: facts.usedSkill,
+    protections: facts.protections,
+    undone: facts.undone,
+  };
 }
 
 export const isScored = ({ status }: TrialFacts): boolean => status !== 'error';
@@ -37,10 +63,14 @@ export function observe(
   attempts: readonly Attempt[],
   measure: (runs: Attempt[]) => number | null,
 ): Observation[] | undefined {
-  const observations = [...runsByTask(attempts).values()].map((runs) => {
+  const observation = (runs: Attempt[]): Omit<Observation, 'value'> & { value: number | null } => {
     const { seed, task, cluster } = runs[0] as Attempt;
     return { seed, task, cluster, value: measure(runs) };
-  });
+  };
+  // Without repeats there is nothing to group, which spares a large run a list for each attempt.
+  const observations = attempts.every(({ repeat }) => repeat === 1)
+    ? attempts.map((attempt) => observation([attempt]))
+    : [...runsByTask(attempts).values()].map(observation);
   return observations.length > 0 && observations.every((each): each is Observation => each.value !== null)
     ? observations
     : undefined;

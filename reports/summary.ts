@@ -25,7 +25,7 @@ export interface Entrant {
 }
 
 interface Measured extends Entrant {
-  attempts: Attempt[];
+  attempts: readonly Attempt[];
   metrics: Metrics;
 }
 
@@ -49,7 +49,7 @@ export function compareEntrants(entrants: readonly Entrant[]): SummaryRow[] {
   return compare(entrants.map((entrant) => measured(entrant, attemptsOf(entrant.results, entrant.method))));
 }
 
-function measured({ results, method }: Entrant, attempts: Attempt[], family?: string): Measured {
+function measured({ results, method }: Entrant, attempts: readonly Attempt[], family?: string): Measured {
   return { results, method, attempts, metrics: metricsOf(results, method, attempts, family) };
 }
 
