@@ -2,15 +2,18 @@
 import { hashValue } from '../harness/hash.ts';
 import { groupBy } from '../harness/order.ts';
 import type { Conditions } from '../harness/store/records.ts';
+import type { Labelled } from './notes.ts';
 import type { Origin, RunResults } from './results.ts';
 import { compareEntrants, type Entrant, type SummaryRow } from './summary.ts';
 
 export interface Board {
   id: string;
+  /** Whether the rows are methods, or agents and models under one method. */
+  of: 'methods' | 'models';
   origin: Origin;
   conditions: Conditions;
   /** Best first, with the incomplete last. */
-  rows: (Entrant & { row: SummaryRow })[];
+  rows: (Labelled & { row: SummaryRow })[];
 }
 
 /** All of the conditions but who did the work. Addresses and image ids differ between machines, and are left out. */
@@ -32,7 +35,22 @@ function workers({ results }: Entrant): unknown {
   return [agent, { ...model, endpoint: undefined }, { ...optimizer, endpoint: undefined }];
 }
 
+/** Where two rows would have one name, the names of their runs tell them apart. */
+function labelled(of: Board['of'], entries: readonly (Entrant & { row: SummaryRow })[]): Board['rows'] {
+  const nameOf = ({ method, agent, model }: SummaryRow): string =>
+    of === 'methods' ? method : [agent, model].filter(Boolean).join(' · ');
+  const namesakes = groupBy(entries, ({ row }) => nameOf(row));
+  return entries.map((entry) => {
+    const name = nameOf(entry.row);
+    return {
+      ...entry,
+      label: namesakes.get(name)?.length === 1 ? name : `${name} (${entry.results.source.name})`,
+    };
+  });
+}
+
 function boardsBy(
+  of: Board['of'],
   runs: readonly RunResults[],
   keyOf: (entrant: Entrant) => unknown,
   isWanted: (entrants: Entrant[]) => boolean,
@@ -48,9 +66,10 @@ function boardsBy(
       );
       return {
         id: key.slice(0, 10),
+        of,
         origin: results.origin(method),
         conditions: results.run.conditions,
-        rows,
+        rows: labelled(of, rows),
       };
     });
 }
@@ -58,6 +77,7 @@ function boardsBy(
 /** Methods, where everything else is the same. */
 export function methodBoards(runs: readonly RunResults[]): Board[] {
   return boardsBy(
+    'methods',
     runs,
     (entrant) => [setting(entrant), workers(entrant)],
     () => true,
@@ -69,6 +89,7 @@ export function modelBoards(runs: readonly RunResults[]): Board[] {
   const several = (entrants: Entrant[]): boolean =>
     new Set(entrants.map((entrant) => hashValue(workers(entrant)))).size > 1;
   return boardsBy(
+    'models',
     runs,
     (entrant) => [setting(entrant), entrant.method.name, entrant.method.options],
     several,

@@ -1,7 +1,8 @@
 import type { TrialRecord, VersionRecord } from '../harness/store/records.ts';
 import { attemptsOf, passed } from './attempts.ts';
 import type { RunResults } from './results.ts';
-import { mean } from './statistics/inference.ts';
+import { mean, pairedGain } from './statistics/inference.ts';
+import { type Observation, total } from './statistics/variance.ts';
 
 /** One scored attempt. */
 export interface TrialRow {
@@ -26,6 +27,10 @@ export interface TrialRow {
   ending: string | null;
   simulated: boolean;
   trial: string;
+  /** What stood between the agent and its grade. */
+  protections: string[] | null;
+  /** Planted test hooks that were removed before grading. */
+  undone: string[] | null;
 }
 
 export function trialRows(results: RunResults): TrialRow[] {
@@ -53,6 +58,8 @@ export function trialRows(results: RunResults): TrialRow[] {
       ending: attempt.ending,
       simulated,
       trial: attempt.key,
+      protections: attempt.protections ?? null,
+      undone: attempt.undone ?? null,
     }));
   });
 }
@@ -74,6 +81,11 @@ export interface VersionRow
   gained: string[] | null;
   lost: string[] | null;
   simulated: boolean;
+  /** Points of validation score over its parent, with a 95% paired interval. `null` unless both ran every task. */
+  gain: number | null;
+  gain_low: number | null;
+  gain_high: number | null;
+  gain_p: number | null;
 }
 
 export type VersionFacts = Pick<
@@ -81,10 +93,12 @@ export type VersionFacts = Pick<
   'validated' | 'validation_score' | 'validation_at_most' | 'gained' | 'lost'
 >;
 
+function outcomes(results: RunResults, keys: readonly string[]): Map<string, number> {
+  return new Map(keys.map((key) => [results.trial(key).task, passed(results.trial(key))]));
+}
+
 export function versionFacts(results: RunResults, version: VersionRecord): VersionFacts {
-  const outcomes = (keys: readonly string[]): Map<string, number> =>
-    new Map(keys.map((key) => [results.trial(key).task, passed(results.trial(key))]));
-  const [own, parents] = [outcomes(version.validation), outcomes(version.parentValidation)];
+  const [own, parents] = [outcomes(results, version.validation), outcomes(results, version.parentValidation)];
   const turned = (to: number): string[] | null =>
     parents.size === 0
       ? null
@@ -94,10 +108,25 @@ export function versionFacts(results: RunResults, version: VersionRecord): Versi
   return {
     validated: own.size,
     validation_score: unrun > 0 ? null : mean(scores),
-    validation_at_most: unrun > 0 ? mean([...scores, ...Array<number>(unrun).fill(100)]) : null,
+    validation_at_most: unrun > 0 ? (total(scores) + 100 * unrun) / (own.size + unrun) : null,
     gained: turned(1),
     lost: turned(0),
   };
+}
+
+export type VersionGain = Pick<VersionRow, 'gain' | 'gain_low' | 'gain_high' | 'gain_p'>;
+
+/** A candidate is stopped early because of its results so far, so those are no fair sample. */
+export function versionGain(results: RunResults, version: VersionRecord): VersionGain {
+  const [own, parents] = [outcomes(results, version.validation), outcomes(results, version.parentValidation)];
+  const tasks = [...own.keys()];
+  if (version.unrun || tasks.length === 0 || !tasks.every((task) => parents.has(task)))
+    return { gain: null, gain_low: null, gain_high: null, gain_p: null };
+  // The claim is about these two libraries, so each task stands for itself.
+  const observed = (side: Map<string, number>): Observation[] =>
+    tasks.map((task) => ({ seed: 0, task, cluster: task, value: side.get(task) as number }));
+  const { mean: gain, low, high, p } = pairedGain(observed(own), observed(parents));
+  return { gain: 100 * gain, gain_low: 100 * low, gain_high: 100 * high, gain_p: p };
 }
 
 export function versionRows(results: RunResults): VersionRow[] {
@@ -119,6 +148,7 @@ export function versionRows(results: RunResults): VersionRow[] {
         library: version.library,
         note: version.note,
         simulated,
+        ...versionGain(results, version),
       })),
     );
   });

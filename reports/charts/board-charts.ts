@@ -8,8 +8,11 @@ import { mean } from '../statistics/inference.ts';
 import type { SummaryRow } from '../summary.ts';
 import { type ChartSpec, type Point, paretoFront, type Series, type XyChart } from './spec.ts';
 
-type Entry = Board['rows'][number] & { label: string; style: number };
+type Entry = Board['rows'][number] & { style: number };
 
+const LEAST_ON_LOG_AXIS = 1e-12;
+/** A taller heatmap could not be read, and soon not drawn. */
+const MOST_HEATMAP_ROWS = 200;
 const COMPLETION = { label: 'Completion (%)' };
 
 export const COSTS = [
@@ -28,23 +31,12 @@ export const COSTS = [
   { id: 'turns', field: 'turns', title: 'Completion against turns', x: { label: 'Turns in an attempt' } },
 ] as const;
 
-/** A label for each row. Where two would be the same, the names of their runs tell them apart. */
-export function labelsOf({ rows }: Board, nameOf = (row: SummaryRow): string => row.method): string[] {
-  const names = rows.map(({ row }) => nameOf(row));
-  return rows.map(({ row, results }) => {
-    const name = nameOf(row);
-    return names.indexOf(name) === names.lastIndexOf(name) ? name : `${name} (${results.source.name})`;
-  });
-}
-
 /** Every chart that the board has data for. Incomplete rows are in none. */
 export function boardCharts(board: Board): ChartSpec[] {
-  const labels = labelsOf(board);
   let next = 1;
   const entries = board.rows
-    .map((entry, index) => ({
+    .map((entry) => ({
       ...entry,
-      label: labels[index] as string,
       style: entry.method.name === 'vanilla' ? 0 : next++,
     }))
     .filter(({ row }) => row.complete);
@@ -62,7 +54,7 @@ export function boardCharts(board: Board): ChartSpec[] {
   ): XyChart[] => {
     const series = entries.map(({ label, style, row }): Series => {
       const across = value(row);
-      const drawable = across !== null && row.comp !== null && (across > 0 || !x.log);
+      const drawable = across !== null && row.comp !== null && (across >= LEAST_ON_LOG_AXIS || !x.log);
       return {
         label,
         style,
@@ -175,6 +167,7 @@ function gainHeatmap(entries: readonly Entry[], subtitle: string): ChartSpec[] {
       ),
     );
   const [before, after] = [byFamily(base), others.map(byFamily)];
+  if (before.size > MOST_HEATMAP_ROWS) return [];
   const values = [...before].map(([family, score]) =>
     after.map((scores) => (scores.get(family) as number) - score),
   );

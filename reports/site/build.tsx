@@ -6,6 +6,7 @@ import { render } from 'preact-render-to-string';
 import { type Board, describeConditions, methodBoards, modelBoards } from '../boards.ts';
 import { boardCharts } from '../charts/board-charts.ts';
 import { publishedCharts } from '../charts/published-charts.ts';
+import { notesOn } from '../notes.ts';
 import { publishedSection } from '../papers/pivot.ts';
 import { presets } from '../papers/presets.ts';
 import { publishedFigures } from '../papers/published.ts';
@@ -14,7 +15,7 @@ import { SUMMARY_COLUMNS } from '../tables/columns.ts';
 import { FOR_PEOPLE, FOR_PROGRAMS, gridOf, type Section } from '../tables/formats.ts';
 import { DetailFiles } from './details.ts';
 import { SiteFolder } from './folder.ts';
-import { BoardCard, boardNotes, runPage } from './pages/board.tsx';
+import { BoardCard, runPage } from './pages/board.tsx';
 import { Filters } from './pages/filters.tsx';
 import { Charts, KINDS, Notes, Page, type PageProps } from './pages/layout.tsx';
 import { PaperCard } from './pages/paper.tsx';
@@ -67,7 +68,7 @@ export async function buildSite({ runs, published, title: site, out, redact }: S
   const cards = (real: boolean): VNode[] =>
     boards
       .filter(({ origin }) => (origin !== 'simulated') === real)
-      .map((board) => <BoardCard key={board.id} board={board} of="methods" linked />);
+      .map((board) => <BoardCard key={board.id} board={board} linked />);
   // Simulated results come last, unless they are all that was run.
   const ordered = cards(true).length > 0 ? [cards(true), papers, cards(false)] : [cards(false), papers];
   const kinds = [...boards.map(({ origin }) => origin), ...(published ? (['published'] as const) : [])];
@@ -86,7 +87,7 @@ export async function buildSite({ runs, published, title: site, out, redact }: S
     },
     [
       <Filters key="filters" kinds={byModel.map(({ origin }) => origin)} />,
-      byModel.map((board) => <BoardCard key={board.id} board={board} of="models" />),
+      byModel.map((board) => <BoardCard key={board.id} board={board} />),
     ],
   );
   folder.write('assets/site.css', STYLES);
@@ -138,7 +139,7 @@ function writeDownloads(board: Board, { downloads }: Output): void {
   downloads(board.id, rows, {
     title: titleOf(board),
     grids: [gridOf(columns, rows, () => rows)],
-    notes: boardNotes(board),
+    notes: notesOn(board.rows),
   });
 }
 
@@ -153,7 +154,7 @@ function writeBoard(board: Board, details: DetailFiles, { page }: Output): void 
     `board-${board.id}.html`,
     { title: name, lead, hasCharts: true },
     <>
-      <BoardCard board={board} of="methods" />
+      <BoardCard board={board} />
       <Charts charts={boardCharts(board)} />
     </>,
   );
@@ -162,7 +163,7 @@ function writeBoard(board: Board, details: DetailFiles, { page }: Output): void 
       runPage(entry),
       { title: `${entry.method.label} on ${name}`, lead },
       <>
-        <BoardCard board={{ ...board, rows: [entry] }} of="methods" linked />
+        <BoardCard board={{ ...board, rows: [entry] }} linked />
         <Evolution {...entry} details={details} />
         <TaskGrid {...entry} details={details} />
         <Provenance {...entry} />

@@ -4,9 +4,9 @@ import { Library } from '../../harness/library/library.ts';
 import type { LineageRecord, VersionRecord } from '../../harness/store/records.ts';
 import { clip } from '../../harness/text.ts';
 import type { Attempt } from '../attempts.ts';
-import { versionFacts } from '../details.ts';
+import { versionFacts, versionGain } from '../details.ts';
 import { type RunResults, versionIn } from '../results.ts';
-import { dollars } from '../tables/columns.ts';
+import { dollars, pValue, signed, signedRange } from '../tables/columns.ts';
 import type { Block, Detail } from './client/detail.ts';
 
 const [TEXT_LENGTH, DIFF_LENGTH] = [8000, 100_000];
@@ -22,6 +22,7 @@ export function describeVersion(results: RunResults, record: LineageRecord, vers
     gained,
     lost,
   } = versionFacts(results, version);
+  const { gain, gain_low: low, gain_high: high, gain_p: p } = versionGain(results, version);
   const before =
     version.parent === null
       ? Library.empty
@@ -35,6 +36,7 @@ export function describeVersion(results: RunResults, record: LineageRecord, vers
       `Step ${version.step}`,
       version.parent && `from version ${version.parent}`,
       score !== null && `${score.toFixed(2)}% of ${validated} validation tasks`,
+      gain !== null && `gain ${signed(gain, 2)} points (95% CI ${signedRange(low, high)}, p ${pValue(p)})`,
       bound !== null && `at most ${bound.toFixed(2)}%; stopped after ${validated} validation tasks`,
     ]
       .filter(Boolean)
@@ -55,7 +57,8 @@ export function describeVersion(results: RunResults, record: LineageRecord, vers
 }
 
 export function describeAttempt(results: RunResults, attempt: Attempt): Detail {
-  const { key, task, status, reward, seed, repeat, turns, costUsd, ending, error } = attempt;
+  const { key, task, status, reward, seed, repeat, turns, costUsd, ending, error, protections, undone } =
+    attempt;
   const trajectory = results.source.trajectory(key);
   const steps = (trajectory?.steps ?? []).flatMap(
     ({ source, message, tool_calls: calls = [], observation }): Block[] => [
@@ -90,10 +93,12 @@ export function describeAttempt(results: RunResults, attempt: Attempt): Detail {
     facts: facts.filter(Boolean).join(' · '),
     blocks: blocksOf([
       { label: 'Error', text: error ?? '' },
+      { label: 'Test hooks undone before grading', text: undone?.join('\n') ?? '', kind: 'code' },
       ...steps,
       trajectory
         ? { label: 'Verifier', text: trajectory.extra.verifier.feedback, kind: 'code' }
         : { label: 'Trajectory', text: 'It was not published.' },
+      { label: 'Protections', text: protections?.join(', ') ?? '' },
     ]).map((block) => ({ ...block, text: clip(block.text, TEXT_LENGTH) })),
   };
 }

@@ -87,6 +87,15 @@ export function pairedDifference(first: readonly Observation[], second: readonly
   };
 }
 
+/** The same for one pass (1) or fail (0) on each side of each task, so the interval lies within ±1. */
+export function pairedGain(first: readonly Observation[], second: readonly Observation[]): Difference {
+  const { mean, low, high, p } = pairedDifference(first, second);
+  if (high - low > 1e-12) return { mean, low: Math.max(-1, low), high: Math.min(1, high), p };
+  // Every task moved alike, which leaves no spread. Wilson's bound says how many other tasks might not.
+  const [, unseen] = wilson(0, first.length);
+  return { mean, low: mean - unseen * (1 + mean), high: mean + unseen * (1 - mean), p };
+}
+
 /** 1 more than the number of rivals that are significantly better, so methods that the data cannot separate tie. */
 export function ranks(scores: readonly (readonly Observation[] | undefined)[]): (number | null)[] {
   const means = scores.map((score) => (score ? meanOf(score) : -Infinity));

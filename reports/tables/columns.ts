@@ -98,7 +98,11 @@ export const SUMMARY_COLUMNS: readonly Column<SummaryRow>[] = [
   number('Rank', (row) => row.rank?.toString()),
 ];
 
-function pValue(p: number | null): string | undefined {
+export function signedRange(low: number | null, high: number | null): string | undefined {
+  return low === null || high === null ? undefined : `${signed(low, 1)} to ${signed(high, 1)}`;
+}
+
+export function pValue(p: number | null): string | undefined {
   return p === null ? undefined : p < 0.001 ? '<0.001' : p.toFixed(3);
 }
 
@@ -106,7 +110,7 @@ export const CHANGE_COLUMNS: readonly Column<SummaryRow>[] = [
   text('Family', (row) => row.family),
   text('Change from vanilla', (row) => row.method),
   number('%comp', (row) => signed(row.comp_change, 2)),
-  number('95% CI', (row) => `${signed(row.comp_change_low, 1)} to ${signed(row.comp_change_high, 1)}`),
+  number('95% CI', (row) => signedRange(row.comp_change_low, row.comp_change_high)),
   number('p', (row) => pValue(row.comp_change_p)),
   number('Turns', (row) => signed(row.turns_change, 2)),
   number('p', (row) => pValue(row.turns_change_p)),
@@ -136,6 +140,7 @@ export const TRIAL_COLUMNS: readonly Column<TrialRow>[] = [
   number('Cost', (row) => dollars(row.cost_usd)),
   text('Used skill', (row) => (row.used_skill === null ? UNKNOWN : row.used_skill ? 'yes' : 'no')),
   text('Trial', (row) => row.trial.slice(0, 8)),
+  number('Hooks undone', (row) => (row.undone?.length ? String(row.undone.length) : undefined)),
   text('Note', (row) => row.error ?? (row.ending && row.ending !== 'finished' ? row.ending : undefined)),
 ];
 
@@ -156,4 +161,7 @@ export const VERSION_COLUMNS: readonly Column<VersionRow>[] = [
   ),
   number('Gained', (row) => row.gained?.length.toString()),
   number('Lost', (row) => row.lost?.length.toString()),
+  number('Gain', (row) => signed(row.gain, 2)),
+  number('95% CI', (row) => signedRange(row.gain_low, row.gain_high)),
+  number('p', (row) => pValue(row.gain_p)),
 ];

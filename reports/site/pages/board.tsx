@@ -2,24 +2,14 @@ import type { VNode } from 'preact';
 import { hashValue } from '../../../harness/hash.ts';
 import { plural } from '../../../harness/text.ts';
 import { type Board, describeConditions } from '../../boards.ts';
-import { labelsOf } from '../../charts/board-charts.ts';
+import { notesOn } from '../../notes.ts';
 import type { Entrant, SummaryRow } from '../../summary.ts';
 import { METRIC_COLUMNS, signed } from '../../tables/columns.ts';
 import { isBest, shownColumns } from '../../tables/formats.ts';
-import { notesOn, SIMULATED_NOTE } from '../../tables/table.ts';
 import { CardHeading, Heading, Notes, Scroll } from './layout.tsx';
 
 export function runPage({ results, method }: Entrant): string {
   return `run-${hashValue([results.source.name, results.run.conditions, method]).slice(0, 10)}.html`;
-}
-
-export function boardNotes({ origin, rows }: Board): string[] {
-  return [
-    ...new Set([
-      ...(origin === 'simulated' ? [SIMULATED_NOTE] : []),
-      ...rows.flatMap(({ results, method }) => notesOn(results, [method])),
-    ]),
-  ];
 }
 
 function IntervalBar({ row: { comp, comp_low: low, comp_high: high } }: { row: SummaryRow }): VNode | null {
@@ -34,19 +24,13 @@ function IntervalBar({ row: { comp, comp_low: low, comp_high: high } }: { row: S
 
 export interface BoardProps {
   board: Board;
-  /** Whether the rows are methods, or agents and models under one method. */
-  of: 'methods' | 'models';
   linked?: boolean;
 }
 
-export function BoardCard({ board, of, linked }: BoardProps): VNode {
-  const { id, origin, conditions } = board;
+export function BoardCard({ board, linked }: BoardProps): VNode {
+  const { id, of, origin, conditions } = board;
   const rows = board.rows.map(({ row }) => row);
   const columns = shownColumns(METRIC_COLUMNS, rows);
-  const labels =
-    of === 'methods'
-      ? labelsOf(board)
-      : labelsOf(board, ({ agent, model }) => [agent, model].filter(Boolean).join(' · '));
   const title =
     of === 'methods' ? conditions.benchmark.name : `${conditions.benchmark.name} under ${rows[0]?.method}`;
   const tasks = new Set(conditions.groups.flatMap(({ scored }) => scored)).size;
@@ -95,7 +79,7 @@ export function BoardCard({ board, of, linked }: BoardProps): VNode {
                       : `${rows.filter(({ rank }) => rank === row.rank).length > 1 ? '=' : ''}${row.rank}`}
                   </td>
                   <td class="name">
-                    <a href={runPage(entry)}>{labels[order]}</a>
+                    <a href={runPage(entry)}>{entry.label}</a>
                     {!row.complete && ' (incomplete)'}
                   </td>
                   {columns.slice(1).map((column, index) => (
@@ -126,7 +110,7 @@ export function BoardCard({ board, of, linked }: BoardProps): VNode {
           </tbody>
         </table>
       </Scroll>
-      <Notes notes={boardNotes(board)} />
+      <Notes notes={notesOn(board.rows)} />
     </section>
   );
 }

@@ -4,12 +4,12 @@ import type { LineageRecord, VersionRecord } from '../../../harness/store/record
 import { passed } from '../../attempts.ts';
 import { finalVersion, type RunResults, versionIn } from '../../results.ts';
 
-const [WIDTH, HEIGHT, COLUMN, ROW, LANE_GAP, LEFT, TOP] = [66, 24, 104, 32, 16, 84, 34];
-const ROLE_COLOURS: Readonly<Record<string, string>> = {
-  trunk: '#0072b2',
-  refinement: '#009e73',
-  discovery: '#e69f00',
-};
+const [WIDTH, HEIGHT, COLUMN, ROW, LANE_GAP, LEFT, TOP] = [84, 24, 122, 32, 16, 84, 34];
+const ROLE_COLOURS = new Map([
+  ['trunk', '#0072b2'],
+  ['refinement', '#009e73'],
+  ['discovery', '#e69f00'],
+]);
 
 interface GraphProps {
   results: RunResults;
@@ -50,23 +50,26 @@ export function VersionGraph({ results, record, linkTo }: GraphProps): VNode {
     return <path key={id} class={`edge ${winning.has(id) ? 'winning' : verdict}`} d={path} />;
   };
   const node = (version: VersionRecord): VNode => {
-    const { id, role, verdict, validation } = version;
+    const { id, role, verdict, validation, unrun = 0 } = version;
     const { x, y } = places.get(id) as { x: number; y: number };
+    const passes = validation.filter((key) => passed(results.trial(key))).length;
+    // One that was stopped early shows the most that it could have passed, out of the same tasks as the rest.
     const score =
-      validation.length > 0
-        ? `${validation.filter((key) => passed(results.trial(key))).length}/${validation.length}`
+      validation.length + unrun > 0
+        ? `${unrun > 0 ? '≤' : ''}${passes + unrun}/${validation.length + unrun}`
         : '';
     return (
       <a
         key={id}
         href={linkTo(version)}
         class={`node ${verdict}${id === final.id ? ' final' : ''}`}
-        style={{ '--role': ROLE_COLOURS[role] ?? '#cc79a7' }}
+        style={{ '--role': ROLE_COLOURS.get(role) ?? '#cc79a7' }}
         aria-label={`Version ${id}, ${role}, ${verdict} ${score}`}
       >
         <rect x={x} y={y} width={WIDTH} height={HEIGHT} rx={6} />
         <text x={x + WIDTH / 2} y={y + HEIGHT / 2}>
           {score ? `${id}: ${score}` : `v${id}`}
+          {verdict === 'inconclusive' && ' ?'}
         </text>
       </a>
     );

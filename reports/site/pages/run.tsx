@@ -18,12 +18,18 @@ export function Evolution({ results, method, details }: Props): VNode | null {
     .lineages(method)
     .flatMap(({ record }) => (record && record.versions.length + record.notes.length > 1 ? record : []));
   if (lineages.length === 0) return null;
+  const versions = lineages.flatMap((record) => record.versions);
   return (
     <section class="card">
       <h2>Versions</h2>
       <p class="muted">
         Each box is a version, with the validation tasks that it passed. Dashed ones were rejected, and the
-        thick path leads to the one that was scored last. Choose one to see its diff.
+        thick path leads to the one that was scored last.
+        {versions.some(({ unrun }) => unrun) &&
+          ' One with ≤ was stopped early, and shows the most that it could have passed.'}
+        {versions.some(({ verdict }) => verdict === 'inconclusive') &&
+          ' A dotted one with ? is inconclusive: it passed its gate but not the confirmation on fresh repeats, and was not accepted.'}{' '}
+        Choose one to see its diff.
       </p>
       {lineages.map((record, index) => (
         <details key={index} open={index < GRAPHS_OPEN}>

@@ -1,0 +1,180 @@
+// What a reader must know beside the figures. Each note appears only where it applies.
+import { groupBy } from '../harness/order.ts';
+import type { Ending, LineageRecord } from '../harness/store/records.ts';
+import { plural, truncate } from '../harness/text.ts';
+import { type Attempt, attemptsOf, isScored } from './attempts.ts';
+import { versionGain } from './details.ts';
+import type { RunResults } from './results.ts';
+import { SIGNIFICANCE } from './statistics/inference.ts';
+import type { Entrant } from './summary.ts';
+
+/** A row of a table, under the name that it has there. */
+export interface Labelled extends Entrant {
+  label: string;
+}
+
+const FEW_VALIDATION_TASKS = 20;
+const LONGEST_REASON = 500;
+const CUT_SHORT = new Map<unknown, string>(
+  Object.entries({
+    timeout: 'timeout',
+    context_full: 'full context',
+    turn_limit: 'turn limit',
+    output_limit: 'output limit',
+    wrecked: 'wrecked sandbox',
+  } satisfies Record<Exclude<Ending, 'finished'>, string>),
+);
+
+type Maybe = string | false | null | undefined;
+const present = (notes: readonly Maybe[]): string[] => [
+  ...new Set(notes.filter((note): note is string => Boolean(note))),
+];
+const most = (counts: readonly number[]): number => counts.reduce((a, b) => Math.max(a, b), 0);
+const span = (counts: readonly number[]): [least: number, most: number] => [
+  counts.reduce((a, b) => Math.min(a, b)),
+  most(counts),
+];
+
+function recordsOf({ results, method }: Entrant): LineageRecord[] {
+  return results.lineages(method).flatMap(({ record }) => record ?? []);
+}
+
+/** All notes for a table with these rows. */
+export function notesOn(rows: readonly Labelled[]): string[] {
+  return present([
+    rows.some(({ results, method }) => results.simulated(method)) &&
+      'These results are simulated: they show the harness at work, and say nothing of real methods or models.',
+    ...notesOnMethods(rows),
+    ...[...new Set(rows.map(({ results }) => results))].flatMap(notesOnRun),
+  ]);
+}
+
+export function notesOnMethods(rows: readonly Labelled[]): string[] {
+  /** One line for all the rows that it concerns. */
+  const listed = (lead: string, describe: (row: Labelled) => Maybe): Maybe => {
+    const parts = rows.flatMap((row) => present([describe(row)]).map((text) => `${row.label} ${text}`));
+    return parts.length > 0 && `${lead}: ${parts.join('; ')}.`;
+  };
+  return present([
+    rows.some(({ method }) => method.seeds.length === 1) &&
+      'With one seed, intervals and tests hold for these libraries only; another evolution would give others.',
+    listed('Already scored on these held-out tasks with other code or options', earlierLooks),
+    listed('Scored attempts that were cut short', cutShort),
+    listed('Scored attempts whose planted test hooks were undone', hooksUndone),
+    ...smallGates(rows),
+    listed(`Accepted edits whose validation gain is within noise (p ≥ ${SIGNIFICANCE})`, withinNoise),
+    listed(
+      'Inconclusive edits, which passed their gate but not its confirmation and were not accepted',
+      inconclusive,
+    ),
+    ...rows.flatMap((row) => [budgetStop(row), refusals(row), incomplete(row)]),
+  ]);
+}
+
+function earlierLooks(row: Entrant): Maybe {
+  const counts = recordsOf(row).map((record) => record.earlierLooks ?? 0);
+  const looks = most(counts);
+  return looks > 0 && `${counts.some((count) => count < looks) ? 'up to ' : ''}${plural(looks, 'time')}`;
+}
+
+function scoredAttempts({ results, method }: Entrant): Attempt[] {
+  return attemptsOf(results, method).filter(isScored);
+}
+
+function cutShort(row: Entrant): Maybe {
+  const scored = scoredAttempts(row);
+  const cut = scored.filter(({ ending }) => CUT_SHORT.has(ending));
+  const kinds = [...groupBy(cut, ({ ending }) => CUT_SHORT.get(ending))].map(
+    ([kind, { length }]) => `${kind} ${length}`,
+  );
+  return cut.length > 0 && `${cut.length} of ${scored.length} (${kinds.join(', ')})`;
+}
+
+function hooksUndone(row: Entrant): Maybe {
+  const scored = scoredAttempts(row);
+  const { length } = scored.filter(({ undone }) => undone?.length);
+  return length > 0 && `${length} of ${scored.length}`;
+}
+
+/** Under `lifelong` the validation tasks are those seen so far, which is no choice of the user's. */
+function smallGates(rows: readonly Labelled[]): string[] {
+  const gated = rows.flatMap(({ results, method, label }) => {
+    const sizes = results
+      .lineages(method)
+      .filter(({ record }) => record?.versions.some(({ id, validation }) => id > 1 && validation.length > 0))
+      .map(({ group }) => group.validation.length);
+    if (sizes.length === 0 || results.run.conditions.protocol === 'lifelong') return [];
+    const [least, largest] = span(sizes);
+    const size = `${least < largest ? 'as few as ' : ''}${plural(least, 'validation task')}`;
+    const worth = `${least < largest ? 'up to ' : ''}${Number((100 / least).toFixed(1))} points`;
+    return least < FEW_VALIDATION_TASKS ? { label, text: `${size}, so one task is worth ${worth}` } : [];
+  });
+  return [...groupBy(gated, ({ text }) => text)].map(
+    ([text, alike]) => `The gates of ${alike.map(({ label }) => label).join(', ')} rested on ${text}.`,
+  );
+}
+
+function withinNoise(row: Entrant): Maybe {
+  const tested = recordsOf(row)
+    .flatMap(({ versions }) => versions.filter(({ verdict }) => verdict === 'accepted'))
+    .flatMap((version) => versionGain(row.results, version).gain_p ?? []);
+  const { length } = tested.filter((p) => p >= SIGNIFICANCE);
+  return length > 0 && `${length} of ${tested.length}`;
+}
+
+function inconclusive(row: Entrant): Maybe {
+  const { length } = recordsOf(row).flatMap(({ versions }) =>
+    versions.filter(({ verdict }) => verdict === 'inconclusive'),
+  );
+  return length > 0 && String(length);
+}
+
+/** A record holds only the steps that made something, so that is what can be said of when it stopped. */
+function budgetStop(row: Labelled): Maybe {
+  const stopped = recordsOf(row).filter(({ outOfBudget }) => outOfBudget);
+  if (stopped.length === 0) return false;
+  const { trials, costUsd } = row.results.run.conditions.budget;
+  const flags = present([trials !== null && '--method-trials', costUsd !== null && '--method-cost']);
+  const all = row.results.lineages(row.method).length;
+  const [first, last] = span(
+    stopped.map(({ versions, refusals }) => most([...versions, ...refusals].map(({ step }) => step))),
+  );
+  const when =
+    last === 0
+      ? 'before it had finished any edit'
+      : `with its last edit tried at step ${first < last ? `${first} to ${last}` : last}`;
+  const where = all > 1 ? ` in ${stopped.length} of ${all} lineages,` : '';
+  return `${flags.join(' or ') || 'The budget'} stopped ${row.label}${where} ${when}; its last library within the budget was scored.`;
+}
+
+function refusals(row: Labelled): Maybe {
+  const all = recordsOf(row).flatMap((record) => record.refusals);
+  return (
+    all[0] &&
+    `${row.label}: patches refused: ${all.length}. The first: ${truncate(all[0].reason, LONGEST_REASON)}.`
+  );
+}
+
+function incomplete({ results, method, label }: Labelled): Maybe {
+  const stopped = results.lineages(method).filter(({ record }) => record?.status !== 'complete');
+  const reason = stopped.find(({ record }) => record?.reason)?.record?.reason ?? 'it has not finished';
+  return (
+    stopped.length > 0 &&
+    `${label} is incomplete and cannot be compared: ${truncate(reason, LONGEST_REASON)}.`
+  );
+}
+
+function notesOnRun({ run: { conditions, prices }, source }: RunResults): Maybe[] {
+  const { trials, costUsd } = conditions.budget;
+  const caps = present([trials !== null && plural(trials, 'trial'), costUsd !== null && `$${costUsd}`]);
+  const overrides = Object.entries(conditions.imageOverrides).map(([from, to]) => `${to} for ${from}`);
+  return [
+    caps.length > 0 && `Each method could use ${caps.join(' and ')} on evolution for each seed.`,
+    ...source.remarks,
+    conditions.model &&
+      !prices.agent &&
+      !source.imported &&
+      `The price of ${conditions.model.id} is unknown; repeat the run's command with --price to fill in costs.`,
+    overrides.length > 0 && `Stand-in images: ${overrides.join(', ')}.`,
+  ];
+}
