@@ -1,11 +1,19 @@
 // Whether a run's records agree with its plan and with each other. This cannot find invented rows.
-import type { LineageRecord, RunRecord, VersionRecord } from '../../harness/store/records.ts';
+import type { LineageRecord, MethodRecord, RunRecord, VersionRecord } from '../../harness/store/records.ts';
 import { finalVersion, type LineageResult, type RunResults, versionIn } from '../results.ts';
+import { total } from '../statistics/variance.ts';
 import { statusOf } from './source.ts';
 import { blaming } from './untrusted.ts';
 
 /** A few lines of a plan can ask for any amount of work. */
-const PLAN_LIMITS = { methods: 500, lineages: 200_000, repeats: 1000, nameLength: 2000 } as const;
+const PLAN_LIMITS = {
+  methods: 500,
+  repeats: 1000,
+  lineages: 200_000,
+  attempts: 10_000_000,
+  'characters of options': 200_000_000,
+};
+const LONGEST_NAME = 2000;
 const SIMULATED_MODEL = 'sim';
 
 function requireDistinct(kind: string, names: readonly (string | number)[]): void {
@@ -26,12 +34,23 @@ function requireLimits({
     ...methods.map(({ label }) => label),
     ...[benchmark.name, agent.name, model?.id ?? ''],
   ];
-  if (names.some(({ length }) => length > PLAN_LIMITS.nameLength))
-    throw new Error(`it has a name of more than ${PLAN_LIMITS.nameLength} characters`);
-  const lineages = methods.reduce((sum, { seeds }) => sum + seeds.length * groups.length, 0);
-  const counts = { methods: methods.length, lineages, repeats };
-  for (const kind of ['methods', 'lineages', 'repeats'] as const)
-    if (counts[kind] > PLAN_LIMITS[kind]) throw new Error(`it plans more than ${PLAN_LIMITS[kind]} ${kind}`);
+  if (names.some(({ length }) => length > LONGEST_NAME))
+    throw new Error(`it has a name of more than ${LONGEST_NAME} characters`);
+  const overSeeds = (each: (method: MethodRecord) => number): number =>
+    total(methods.map((method) => method.seeds.length * each(method)));
+  const scored = total(groups.map((group) => group.scored.length));
+  const planned = {
+    methods: methods.length,
+    repeats,
+    lineages: overSeeds(() => groups.length),
+    attempts: overSeeds(() => scored * repeats),
+    // Each lineage's key is a hash of its method's options.
+    'characters of options': overSeeds(
+      ({ name, options, revision }) => groups.length * JSON.stringify([name, options, revision]).length,
+    ),
+  };
+  for (const kind of Object.keys(PLAN_LIMITS) as (keyof typeof PLAN_LIMITS)[])
+    if (planned[kind] > PLAN_LIMITS[kind]) throw new Error(`it plans more than ${PLAN_LIMITS[kind]} ${kind}`);
 }
 
 function checkPlan(run: RunRecord): void {
@@ -66,9 +85,9 @@ function checkPlan(run: RunRecord): void {
 }
 
 function checkOrigin({ run: { conditions, methods }, source }: RunResults): void {
+  if (methods.some(({ revision }) => (revision === 'imported') !== source.imported))
+    throw new Error('it and its methods disagree on whether they were imported');
   if (source.imported) return;
-  if (methods.some(({ revision }) => revision === 'imported'))
-    throw new Error('its methods were imported, but it is not marked as imported');
   if (
     [conditions.model, conditions.optimizer].some(
       (model) => model?.id === SIMULATED_MODEL && !model.simulated,

@@ -104,6 +104,16 @@ describe('a published file', () => {
       'more than 200000 lineages',
       ({ file }) => set(file.run.methods[0], { seeds: [...Array(200_001).keys()] }),
     ],
+    [
+      'more than 10000000 attempts',
+      ({ file, conditions }) =>
+        set(file.run.methods[0], { seeds: [...Array(1001).keys()] }) && set(conditions, { repeats: 1000 }),
+    ],
+    [
+      'characters of options',
+      ({ file }) =>
+        set(file.run.methods[0], { seeds: [...Array(2001).keys()], options: { a: 'x'.repeat(1e5) } }),
+    ],
     ['more than 1000 repeats', ({ conditions }) => set(conditions, { repeats: 1e300 })],
     ['a name of more than 2000', ({ conditions }) => set(conditions.tasks[0], { name: 'x'.repeat(2001) })],
     ['must be >= 0', ({ trial }) => set(trial, { costUsd: -1 })],
@@ -124,7 +134,8 @@ describe('a published file', () => {
       "by test/scripted, which is not the run's model",
       ({ conditions }) => set(conditions.model, { id: 'big' }),
     ],
-    ['not marked as imported', ({ file }) => set(file.run.methods[0], { revision: 'imported' })],
+    ['whether they were imported', ({ file }) => set(file, { imported: true })],
+    ['whether they were imported', ({ file }) => set(file.run.methods[0], { revision: 'imported' })],
     ['does not match its hash', ({ file }) => set(file.blobs, { [first(file.blobs)]: 'Other advice.' })],
     ['lacks the content of', ({ file }) => delete file.blobs[first(file.blobs)]],
     ['do not match its hash', ({ file, library }) => set(library.files, { 'x.md': first(file.blobs) })],
@@ -297,7 +308,7 @@ describe('a job folder', () => {
     };
     expect(await imported(files, { 'job/0-latest': 'b__1', 'job/itself': '.' })).toMatchObject({
       ...{ planned: 4, scored: 4, comp: 50, complete: true },
-      text: expect.stringContaining('1 of 4 (full context 1)'),
+      text: expect.stringContaining('(1 of 4: full context 1)'),
     });
   });
 });
