@@ -52,8 +52,8 @@ export function notesOn(rows: readonly Labelled[]): string[] {
 export function notesOnMethods(rows: readonly Labelled[]): string[] {
   /** One line for all the rows that it concerns. */
   const listed = (lead: string, describe: (row: Labelled) => Maybe): Maybe => {
-    const parts = rows.flatMap((row) => present([describe(row)]).map((text) => `${row.label} ${text}`));
-    return parts.length > 0 && `${lead}: ${parts.join('; ')}.`;
+    const parts = rows.flatMap((row) => present([describe(row)]).map((text) => `${row.label} (${text})`));
+    return parts.length > 0 && `${lead}: ${parts.join(', ')}.`;
   };
   return present([
     rows.some(({ method }) => method.seeds.length === 1) &&
@@ -67,7 +67,8 @@ export function notesOnMethods(rows: readonly Labelled[]): string[] {
       'Inconclusive edits, which passed their gate but not its confirmation and were not accepted',
       inconclusive,
     ),
-    ...rows.flatMap((row) => [budgetStop(row), refusals(row), incomplete(row)]),
+    listed(`Stopped by ${budgetFlags(rows)}, and scored with the last library within the budget`, budgetStop),
+    ...rows.flatMap((row) => [refusals(row), incomplete(row)]),
   ]);
 }
 
@@ -87,7 +88,7 @@ function cutShort(row: Entrant): Maybe {
   const kinds = [...groupBy(cut, ({ ending }) => CUT_SHORT.get(ending))].map(
     ([kind, { length }]) => `${kind} ${length}`,
   );
-  return cut.length > 0 && `${cut.length} of ${scored.length} (${kinds.join(', ')})`;
+  return cut.length > 0 && `${cut.length} of ${scored.length}: ${kinds.join(', ')}`;
 }
 
 function hooksUndone(row: Entrant): Maybe {
@@ -129,22 +130,27 @@ function inconclusive(row: Entrant): Maybe {
   return length > 0 && String(length);
 }
 
+/** Where both caps are set, a record does not say which was reached. */
+function budgetFlags(rows: readonly Entrant[]): string {
+  const budgets = rows.map(({ results }) => results.run.conditions.budget);
+  const flags = budgets.flatMap(({ trials, costUsd }) => [
+    trials !== null && '--method-trials',
+    costUsd !== null && '--method-cost',
+  ]);
+  return present(flags).join(' or ') || 'the budget';
+}
+
 /** A record holds only the steps that made something, so that is what can be said of when it stopped. */
-function budgetStop(row: Labelled): Maybe {
+function budgetStop(row: Entrant): Maybe {
   const stopped = recordsOf(row).filter(({ outOfBudget }) => outOfBudget);
   if (stopped.length === 0) return false;
-  const { trials, costUsd } = row.results.run.conditions.budget;
-  const flags = present([trials !== null && '--method-trials', costUsd !== null && '--method-cost']);
   const all = row.results.lineages(row.method).length;
   const [first, last] = span(
     stopped.map(({ versions, refusals }) => most([...versions, ...refusals].map(({ step }) => step))),
   );
   const when =
-    last === 0
-      ? 'before it had finished any edit'
-      : `with its last edit tried at step ${first < last ? `${first} to ${last}` : last}`;
-  const where = all > 1 ? ` in ${stopped.length} of ${all} lineages,` : '';
-  return `${flags.join(' or ') || 'The budget'} stopped ${row.label}${where} ${when}; its last library within the budget was scored.`;
+    last === 0 ? 'with no edit' : `after an edit in step ${first < last ? `${first} to ${last}` : last}`;
+  return all > 1 ? `${stopped.length} of ${all} lineages, ${when}` : when;
 }
 
 function refusals(row: Labelled): Maybe {

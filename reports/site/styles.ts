@@ -39,7 +39,7 @@ tbody tr:hover { background: color-mix(in srgb, var(--text) 4%, transparent); } 
 thead th { color: var(--muted); font-size: 13px; font-weight: 600; } th button { background: none; border: 0; padding: 0; cursor: pointer; }
 th[aria-sort=ascending] button::after { content: " ▲"; } th[aria-sort=descending] button::after { content: " ▼"; }
 .number { text-align: right; } .best { font-weight: 700; } .rank { width: 1%; color: var(--muted); } .wrap td { white-space: normal; vertical-align: top; overflow-wrap: anywhere; min-width: 110px; }
-.bar { display: inline-block; position: relative; width: 110px; height: 12px; margin-right: 8px; vertical-align: middle; background: linear-gradient(var(--line), var(--line)) center / 100% 2px no-repeat; }
+.bar { display: inline-block; position: relative; width: 80px; height: 12px; margin-right: 8px; vertical-align: middle; background: linear-gradient(var(--line), var(--line)) center / 100% 2px no-repeat; }
 .bar + span { display: inline-block; width: 46px; }
 .bar i, .bar b { position: absolute; background: var(--kind); } .bar i { top: 3px; height: 6px; border-radius: 3px; opacity: .4; } .bar b { top: 0; width: 3px; height: 12px; }
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 480px), 1fr)); gap: 0 20px; } .charts .card { padding: 8px; } .chart { position: relative; }

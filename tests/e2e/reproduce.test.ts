@@ -109,6 +109,7 @@ test("the side-by-side table, cell by cell, with the paper's counting", async ()
   expect(stdout).toMatch(
     /\(approximate\)[\s\S]*You gave --agent builtin[\s\S]*base image was never published/,
   );
+  expect(stdout).toContain('With one seed, intervals and tests');
   const partial = await succeed([...command, '--limit', '1', '--out', 'part'], { cwd, env });
   expect(partial.stdout).toContain('(not comparable)');
   expect(partial.stdout).not.toContain('Difference');

@@ -67,7 +67,7 @@ test("a version's gain has a paired interval and test, and a note counts the acc
     ...{ gain_low: expect.closeTo(-27.75, 2), gain_high: expect.closeTo(27.75, 2) },
   });
   expect(textOf(results, 'version')).toContain('80.00 8 0 +80.00 +39.0 to +100.0 0.020\n');
-  expect(textOf(results)).toContain('within noise (p ≥ 0.05): climber 1 of 2; full 1 of 2.');
+  expect(textOf(results)).toContain('within noise (p ≥ 0.05): climber (1 of 2), full (1 of 2).');
   expect(renderTable([results], 'version', 'latex')).not.toMatch(/[^\n -~]/);
 });
 
@@ -89,14 +89,15 @@ test('a gate on few tasks is noted under holdout and crossfold, and only for a m
 });
 
 test.each([
-  [{ trials: 35 }, '--method-trials stopped climber with its last edit tried at step 2;'],
-  [{ costUsd: 0.0075 }, '--method-cost stopped climber with its last edit tried at step 1;'],
-  [{ trials: 5 }, '--method-trials stopped climber before it had finished any edit;'],
-])('a budget of %o that stops a method is named, with the step', async (budget, note) => {
+  [{ trials: 35 }, 'trials', 'after an edit in step 2'],
+  [{ costUsd: 0.0075 }, 'cost', 'after an edit in step 1'],
+  [{ trials: 5 }, 'trials', 'with no edit'],
+])('a budget of %o that stops a method is named, with the step', async (budget, flag, when) => {
   const methods = [vanilla, [climber('ABC'), { fullValidation: true }]];
   const text = textOf((await runOn({ A: 1, AB: 2, ABC: 3 }, { methods, budget })).results);
-  expect(text).toContain(note);
-  expect(text).not.toContain('stopped vanilla');
+  expect(text).toContain(
+    `Stopped by --method-${flag}, and scored with the last library within the budget: climber (${when}).`,
+  );
 });
 
 test('what the records hold reaches tables, published files and pages', async () => {
@@ -119,10 +120,10 @@ test('what the records hold reaches tables, published files and pages', async ()
   });
   const [results] = openResults([folder]);
   const notes = [
-    'Already scored on these held-out tasks with other code or options: climber 2 times.',
-    'cut short: climber 6 of 10 (timeout 2, full context 1, turn limit 1, output limit 1, wrecked sandbox 1).',
-    'planted test hooks were undone: climber 1 of 10.',
-    'its confirmation and were not accepted: climber 1.',
+    'Already scored on these held-out tasks with other code or options: climber (2 times).',
+    'cut short: climber (6 of 10: timeout 2, full context 1, turn limit 1, output limit 1, wrecked sandbox 1).',
+    'planted test hooks were undone: climber (1 of 10).',
+    'its confirmation and were not accepted: climber (1).',
   ];
   for (const each of [results, published(results)]) {
     expect(trialRows(each).slice(0, 3)).toMatchObject([
@@ -156,6 +157,6 @@ test('on the Models page a note names its model', async () => {
   };
   const out = await siteOf(await by('a/one', false), await by('a/two', true));
   expect(readFileSync(join(out, 'models.html'), 'utf8')).toContain(
-    'cut short: builtin · a/two 1 of 1 (timeout 1).',
+    'cut short: builtin · a/two (1 of 1: timeout 1).',
   );
 });
