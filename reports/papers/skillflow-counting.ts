@@ -7,7 +7,7 @@ const SKILL_PATH = /(^|\/)skills\/[^/\s]+(\/|$)/i;
 const READS = /\b(cat|sed|awk|grep|head|tail|less|more)\b/i;
 
 /** It never asks whether the library holds the skill, and does not see a script being run. */
-export function countsAsUse({
+function countsAsUse({
   function_name: tool,
   arguments: input,
 }: NonNullable<Step['tool_calls']>[number]): boolean {
