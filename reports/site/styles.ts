@@ -39,16 +39,17 @@ tbody tr:hover { background: color-mix(in srgb, var(--text) 4%, transparent); } 
 thead th { color: var(--muted); font-size: 13px; font-weight: 600; } th button { background: none; border: 0; padding: 0; cursor: pointer; }
 th[aria-sort=ascending] button::after { content: " ▲"; } th[aria-sort=descending] button::after { content: " ▼"; }
 .number { text-align: right; } .best { font-weight: 700; } .rank { width: 1%; color: var(--muted); } .wrap td { white-space: normal; vertical-align: top; overflow-wrap: anywhere; min-width: 110px; }
-.bar { display: inline-block; position: relative; width: 110px; height: 12px; margin-right: 8px; vertical-align: middle; background: linear-gradient(var(--line), var(--line)) center / 100% 2px no-repeat; }
+.bar { display: inline-block; position: relative; width: 80px; height: 12px; margin-right: 8px; vertical-align: middle; background: linear-gradient(var(--line), var(--line)) center / 100% 2px no-repeat; }
 .bar + span { display: inline-block; width: 46px; }
 .bar i, .bar b { position: absolute; background: var(--kind); } .bar i { top: 3px; height: 6px; border-radius: 3px; opacity: .4; } .bar b { top: 0; width: 3px; height: 12px; }
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 480px), 1fr)); gap: 0 20px; } .charts .card { padding: 8px; } .chart { position: relative; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 3px 20px; margin: 10px 0 0; font-size: 14px; } dt { color: var(--muted); } dd { margin: 0; overflow-wrap: anywhere; }
 summary { cursor: pointer; font-weight: 600; margin-top: 10px; }
 svg text { fill: var(--text); font-size: 11px; text-anchor: middle; dominant-baseline: central; } svg .label { fill: var(--muted); } svg .lane { text-anchor: start; }
-.edge { fill: none; stroke: var(--muted); opacity: .55; } .edge.rejected { stroke-dasharray: 3 3; } .edge.winning { stroke: var(--bad); stroke-width: 3; opacity: 1; }
+.edge { fill: none; stroke: var(--muted); opacity: .55; } .edge.rejected, .edge.inconclusive { stroke-dasharray: 3 3; } .edge.winning { stroke: var(--bad); stroke-width: 3; opacity: 1; }
 .node rect { stroke: var(--role); stroke-width: 2; fill: color-mix(in srgb, var(--role) 25%, var(--card)); }
-.node.rejected rect { fill: var(--card); stroke-width: 1; stroke-dasharray: 3 2; } .node.rejected text { fill: var(--muted); } .node.final rect { stroke: var(--bad); stroke-width: 4; }
+.node.rejected rect { fill: var(--card); stroke-width: 1; stroke-dasharray: 3 2; } .node.inconclusive rect { fill: var(--card); stroke-dasharray: 0.1 4; stroke-linecap: round; stroke-width: 2.5; }
+.node.rejected text { fill: var(--muted); } .node.final rect { stroke: var(--bad); stroke-width: 4; }
 .tasks { display: grid; grid-template-columns: minmax(90px, max-content) 1fr; gap: 6px 16px; margin-top: 10px; font-size: 14px; overflow-wrap: anywhere; }
 .cells { display: flex; flex-wrap: wrap; gap: 3px; } .cells a { width: 24px; height: 24px; border-radius: 4px; text-align: center; font-size: 13px; line-height: 22px; border: 1px solid; }
 .passed { background: var(--good); color: var(--card); } .failed { color: var(--bad); } .error { color: var(--muted); border-style: dashed !important; }
