@@ -105,6 +105,9 @@ export interface TaskEntry {
 
 export type Sizes = readonly [train: number, validation: number, test: number];
 
+/** With fewer, one task is worth more than five points. */
+export const FEW_VALIDATION_TASKS = 20;
+
 /** Task names or ids. */
 export type SplitIds = Readonly<Record<'train' | 'val' | 'test', readonly string[]>>;
 

@@ -54,9 +54,11 @@ export const capEvolve: Method = defineMethod({
 
       // Racing counts passes, which say little about a gate on fractional rewards.
       const allOrNothing = before.trials.every(({ reward, passed }) => reward === Number(passed));
-      const after = await (allOrNothing
-        ? lab.contest(child, best, { minGain: 0, readsResults: true })
-        : lab.validate(child));
+      const after = await lab.contest(child, best, {
+        minGain: 0,
+        readsResults: true,
+        metric: allOrNothing ? 'hard' : 'soft',
+      });
       const { gained = [], lost = [] } = after ? taskChanges(after, before) : {};
       const accepted = after !== undefined && pairedGate(after, before, k) && !(protect && lost.length > 0);
       lab.record(child, { accepted, note: summary });

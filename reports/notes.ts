@@ -1,6 +1,7 @@
 // What a reader must know beside the figures. Each note appears only where it applies.
 import { groupBy } from '../harness/order.ts';
 import type { Ending, LineageRecord } from '../harness/store/records.ts';
+import { FEW_VALIDATION_TASKS } from '../harness/task.ts';
 import { plural, truncate } from '../harness/text.ts';
 import { type Attempt, attemptsOf, isScored } from './attempts.ts';
 import { versionGain } from './details.ts';
@@ -13,7 +14,6 @@ export interface Labelled extends Entrant {
   label: string;
 }
 
-const FEW_VALIDATION_TASKS = 20;
 const LONGEST_REASON = 500;
 const CUT_SHORT = new Map<unknown, string>(
   Object.entries({
@@ -60,7 +60,7 @@ export function notesOnMethods(rows: readonly Labelled[]): string[] {
       'With one seed, intervals and tests hold for these libraries only; another evolution would give others.',
     listed('Already scored on these held-out tasks with other code or options', earlierLooks),
     listed('Scored attempts that were cut short', cutShort),
-    listed('Scored attempts whose planted test hooks were undone', hooksUndone),
+    listed('Scored attempts whose planted test hooks or links were undone', hooksUndone),
     ...smallGates(rows),
     listed(`Accepted edits whose validation gain is within noise (p ≥ ${SIGNIFICANCE})`, withinNoise),
     listed(

@@ -4,7 +4,7 @@ import type { MethodRecord } from '../harness/store/records.ts';
 import { type Attempt, attemptsOf, observeMean, passed, runsByTask } from './attempts.ts';
 import { type Metrics, metricsOf } from './metrics.ts';
 import type { RunResults } from './results.ts';
-import { type Difference, pairedDifference, ranks } from './statistics/inference.ts';
+import { type Difference, pairedDifference, pairedGain, ranks } from './statistics/inference.ts';
 
 type Numbers<Name extends string> = Record<Name, number | null>;
 type Changes = Numbers<
@@ -85,21 +85,24 @@ function compare(rows: readonly Measured[]): SummaryRow[] {
 
 /** As in SkillFlow's Table 1: absolute for completion and turns, relative for cost and tokens. */
 function changes(row: Measured, vanilla: Measured | undefined): Changes {
-  const change = (value: (attempt: Attempt) => number | null): Difference | undefined => {
+  const change = (
+    value: (attempt: Attempt) => number | null,
+    compare = pairedDifference,
+  ): Difference | undefined => {
     const [after, before] = vanilla ? [row, vanilla].map(({ attempts }) => observeMean(attempts, value)) : [];
-    return after && before && pairedDifference(after, before);
+    return after && before && compare(after, before);
   };
   const relative = (difference: Difference | undefined, base: number | null | undefined): number | null =>
     difference && base ? (100 * difference.mean) / base : null;
-  const [comp, turns] = [change((attempt) => 100 * passed(attempt)), change((attempt) => attempt.turns)];
+  const [comp, turns] = [change(passed, pairedGain), change((attempt) => attempt.turns)];
   const [cost, tokens] = [
     change((attempt) => attempt.costUsd),
     change((attempt) => attempt.tokens && attempt.tokens.output / 1000),
   ];
   return {
-    comp_change: comp?.mean ?? null,
-    comp_change_low: comp ? Math.max(-100, comp.low) : null,
-    comp_change_high: comp ? Math.min(100, comp.high) : null,
+    comp_change: comp ? 100 * comp.mean : null,
+    comp_change_low: comp ? 100 * comp.low : null,
+    comp_change_high: comp ? 100 * comp.high : null,
     comp_change_p: comp?.p ?? null,
     turns_change: turns?.mean ?? null,
     turns_change_p: turns?.p ?? null,

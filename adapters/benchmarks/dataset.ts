@@ -1,16 +1,13 @@
 // What the adapters for published data sets share.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import Type, { type Static, type TSchema, type TString } from 'typebox';
-import { InputError, located } from '../../harness/errors.ts';
+import Type, { type TString } from 'typebox';
+import { InputError } from '../../harness/errors.ts';
 import { requireFolder } from '../../harness/files/disk.ts';
 import { Library } from '../../harness/library/library.ts';
 import { withValidFrontmatter } from '../../harness/library/skill.ts';
-import { check } from '../../harness/schema.ts';
 import type { BenchmarkRequest, SplitIds } from '../../harness/task.ts';
-import { decodeText } from '../../harness/text.ts';
-import { parseJson } from './json.ts';
 
 export function revisionOption(pinned: string): TString {
   return Type.String({ default: pinned, description: 'The commit to download' });
@@ -40,15 +37,6 @@ export function folderWith(marker: string, root: string, subfolders: readonly st
     .find((folder) => existsSync(join(folder, marker)));
   if (!found) throw new InputError(`${root}: ${marker} is not there`);
   return found;
-}
-
-export function readText(path: string): Promise<string> {
-  return located(path, () => decodeText(readFileSync(path)));
-}
-
-export async function readJson<S extends TSchema>(path: string, schema: S): Promise<Static<S>> {
-  const text = await readText(path);
-  return located(path, () => check(schema, parseJson(text)));
 }
 
 export function skilloptSplit(name: string): { skillopt: SplitIds } {

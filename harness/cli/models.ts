@@ -12,8 +12,6 @@ interface ModelChoice {
   price: number[] | undefined;
 }
 
-const PLAIN_NAME = /^([A-Z][A-Z\d]*_[A-Z\d_]+|[A-Z_]+\d?|[a-z_]+\d?)$/;
-
 const providerOf = (id: string): string | undefined => id.split('/')[0];
 
 export async function chooseModels(settings: Settings): Promise<Pick<Experiment, 'models' | 'prices'>> {
@@ -69,9 +67,6 @@ async function openModel(
     if (baseUrl) throw new InputError('a base URL needs a model too, such as --model openai-compatible/ID');
     return sim;
   }
-  // A name is shown in messages, and some keys would do as one.
-  if (keyVariable !== undefined && !Object.hasOwn(process.env, keyVariable) && !PLAIN_NAME.test(keyVariable))
-    throw new InputError('--api-key-env takes the name of a variable that is set, not the key itself');
   const { hostedModel } = await import('../../adapters/models/hosted.ts');
   const { 'model-timeout': timeoutSec, 'dry-run': keyOptional } = settings;
   return hostedModel(id, { baseUrl, keyVariable, settings: sampling, timeoutSec, env, keyOptional });

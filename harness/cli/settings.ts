@@ -1,11 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, extname, resolve } from 'node:path';
 import type { TObject } from 'typebox';
 import { InputError, located } from '../errors.ts';
+import { readText } from '../files/read.ts';
 import { checkOptions } from '../schema.ts';
 import { lookUp } from '../suggest.ts';
-import { decodeText } from '../text.ts';
 import { SETTINGS, type Setting } from './flags.ts';
 
 export type MethodSpec = string | { name: string; label?: string; options?: Record<string, unknown> };
@@ -76,11 +75,15 @@ export const EXPERIMENT_SCHEMA = {
   additionalProperties: false,
 } as unknown as TObject;
 
+/** Room for a list of 100,000 tasks. */
+const EXPERIMENT_MIB = 4;
+const PLAIN_NAME = /^([A-Z][A-Z\d]*_[A-Z\d_]+|[A-Z_]+\d?|[a-z_]+\d?)$/;
+
 type Stated = Record<string, unknown>;
 
 /** Flags win over the file. */
 export async function readSettings(flags: Stated, file?: string): Promise<Settings> {
-  const fromFile = file === undefined ? {} : await located(file, () => readExperimentFile(file));
+  const fromFile = file === undefined ? {} : await readExperimentFile(file);
   const given = Object.entries(flags).filter(([name, value]) => name in SETTINGS && value !== undefined);
   return checked({ ...fromFile, ...normalised(given) });
 }
@@ -95,6 +98,12 @@ function checked(stated: Stated): Settings {
   const settings = checkOptions(EXPERIMENT_SCHEMA, stated) as unknown as Settings;
   const { sandbox } = settings;
   if (sandbox && !isCode(sandbox)) lookUp('sandbox', sandbox, { docker: true, embedded: true });
+  for (const flag of ['api-key-env', 'optimizer-api-key-env'] as const) {
+    const name = settings[flag];
+    // A name is shown in messages, and some keys would do as one.
+    if (name !== undefined && !Object.hasOwn(process.env, name) && !PLAIN_NAME.test(name))
+      throw new InputError(`--${flag} takes the name of a variable that is set, not the key itself`);
+  }
   return settings;
 }
 
@@ -104,7 +113,11 @@ export function isCode(name: string): boolean {
 }
 
 async function readExperimentFile(file: string): Promise<Stated> {
-  const text = decodeText(await readFile(file));
+  const text = await readText(file, EXPERIMENT_MIB);
+  return located(file, () => parseExperiment(file, text));
+}
+
+async function parseExperiment(file: string, text: string): Promise<Stated> {
   const format = extname(file).toLowerCase();
   if (!['.yaml', '.yml', '.json', '.toml'].includes(format)) {
     throw new InputError('an experiment file ends in .yaml, .json or .toml');

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import Type from 'typebox';
-import { readText } from '../../adapters/benchmarks/dataset.ts';
-import { parseOwnJson } from '../../adapters/benchmarks/json.ts';
 import { InputError, located, messageOf } from '../errors.ts';
+import { parseOwnJson } from '../files/json.ts';
+import { readText, TEXT_LIMITS } from '../files/read.ts';
 import { listedSplit, publishedSplit, type Splitter, seededSplit } from '../protocols/split.ts';
 import { checkOptions } from '../schema.ts';
 import type { Benchmark, Sizes } from '../task.ts';
@@ -13,7 +13,7 @@ const Ids = Type.Array(Type.String(), { minItems: 1 });
 const SplitFile = Type.Object({ train: Ids, val: Ids, test: Ids });
 
 async function splitInFile(path: string): Promise<Splitter> {
-  const text = await readText(path);
+  const text = await readText(path, TEXT_LIMITS.typed);
   const splitter = listedSplit(
     basename(path),
     await located(path, () => checkOptions(SplitFile, parseOwnJson(text))),

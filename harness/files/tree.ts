@@ -6,6 +6,7 @@ import { located } from '../errors.ts';
 import { digestOf, hashBytes, hashValue } from '../hash.ts';
 import { byCodeUnit } from '../order.ts';
 import { decodeText } from '../text.ts';
+import { requireSize, TEXT_LIMITS } from './read.ts';
 
 /** A `disk` file is read when it is needed, so a large benchmark takes no memory. */
 export type TreeEntry =
@@ -53,9 +54,17 @@ export async function bytesOf(file: TreeFile): Promise<Uint8Array> {
   return file.kind === 'disk' ? readFile(file.path) : file.bytes;
 }
 
-export async function textAt(tree: FileTree, path: string): Promise<string | undefined> {
+export async function textAt(
+  tree: FileTree,
+  path: string,
+  mostMiB: number = TEXT_LIMITS.typed,
+): Promise<string | undefined> {
   const entry = tree.get(path);
-  return isFile(entry) ? located(path, async () => decodeText(await bytesOf(entry))) : undefined;
+  if (!isFile(entry)) return undefined;
+  return located(path, async () => {
+    requireSize(sizeOf(entry), mostMiB);
+    return decodeText(await bytesOf(entry));
+  });
 }
 
 const hashes = new WeakMap<FileTree, Promise<string>>();

@@ -93,6 +93,8 @@ export interface Bar {
   minGain?: number;
   /** The method reads a loser's results too, so only the `racing` option may stop it. */
   readsResults?: boolean;
+  /** What the gate compares. Only `hard`, the default, can be stopped early. */
+  metric?: Metric | undefined;
 }
 
 export interface Verdict {

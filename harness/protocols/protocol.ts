@@ -1,6 +1,6 @@
 import type { Batch, BatchPlan } from '../lab/lab.ts';
 import type { Group } from '../store/records.ts';
-import type { Mode, Task } from '../task.ts';
+import { FEW_VALIDATION_TASKS, type Mode, type Task } from '../task.ts';
 import { plural } from '../text.ts';
 
 /** A group with its tasks in hand. */
@@ -11,9 +11,6 @@ export interface Plan {
   /** The name of the split, which every result carries. */
   split?: string;
 }
-
-/** With fewer, one task is worth more than five points. */
-const FEW_VALIDATION_TASKS = 20;
 
 /** What a user should know of a split before paying for it. */
 export function cautionsFor({ groups, split }: Plan): string[] {

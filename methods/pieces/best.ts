@@ -10,7 +10,7 @@ export async function bestOf(
   // One after another, so that each can be stopped against the highest score so far.
   for (const rival of challengers) {
     if (rival === best) continue;
-    const result = await (metric === 'hard' ? lab.contest(rival, best) : lab.validate(rival));
+    const result = await lab.contest(rival, best, { metric });
     if (result && outscores(result, await lab.validate(best), metric)) best = rival;
   }
   return best;

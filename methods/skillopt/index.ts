@@ -96,9 +96,7 @@ async function describeRejection(
   [parent, child]: [Library, Library],
   metric: Metric,
 ): Promise<string> {
-  const result = await (metric === 'hard'
-    ? lab.contest(child, parent, { readsResults: true })
-    : lab.validate(child));
+  const result = await lab.contest(child, parent, { readsResults: true, metric });
   const before = scoreOf(await lab.validate(parent), metric).toFixed(3);
   const after = result ? scoreOf(result, metric).toFixed(3) : 'dropped early as hopeless';
   return block('rejected', `These edits did not help, so do not propose them again:\n${renderEdits(edits)}`, {

@@ -1,9 +1,11 @@
 // A run as one file, small enough for a pull request.
+
 import Type, { type Static } from 'typebox';
 import { InputError } from '../../harness/errors.ts';
 import { Library } from '../../harness/library/library.ts';
 import { chunks } from '../../harness/order.ts';
 import { FORMAT, LineageRecord, RunRecord, TrajectoryRecord } from '../../harness/store/records.ts';
+import { type Redact, redactedJson } from '../../harness/store/redact.ts';
 import { Amount, nullable, type Source, TrialFacts } from './source.ts';
 import { blaming } from './untrusted.ts';
 
@@ -63,9 +65,8 @@ export function submissionSource(path: string, name: string, submission: Submiss
 }
 
 /** One record to a line, so that a diff of the file can be read. */
-export function serialise(submission: Submission, redact: (text: string) => string): Buffer {
-  const json = (value: unknown): string =>
-    JSON.stringify(value, (_, each) => (typeof each === 'string' ? redact(each) : each));
+export function serialise(submission: Submission, redact: Redact): Buffer {
+  const json = (value: unknown): string => redactedJson(value, redact);
   const pieces = Object.entries(submission).flatMap(([field, value], index) => {
     const start = `${index > 0 ? ',' : '{'}\n  ${json(field)}: `;
     const keys = typeof value === 'object' && !Array.isArray(value) ? Object.keys(value) : [];

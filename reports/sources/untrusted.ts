@@ -1,10 +1,11 @@
 // Reading files that strangers wrote.
 import { readFileSync, statSync } from 'node:fs';
 import { InputError, messageOf } from '../../harness/errors.ts';
+import { requireSize } from '../../harness/files/read.ts';
 import { truncate } from '../../harness/text.ts';
 import { oneLine } from '../tables/formats.ts';
 
-const FILE_LIMITS = { bytes: 256 * 2 ** 20, depth: 200, values: 20_000_000 } as const;
+const FILE_LIMITS = { mebibytes: 256, depth: 200, values: 20_000_000 } as const;
 const LONGEST_CAUSE = 1000;
 
 /** Runs `read`. Whatever it complains of becomes one line that starts with `place`, since it may quote the file. */
@@ -24,19 +25,15 @@ export function readJsonText(path: string): string {
   const stats = statSync(path);
   // A pipe or a device would never end.
   if (!stats.isFile()) throw new Error('it is not a plain file');
-  requireSize(stats.size);
+  requireSize(stats.size, FILE_LIMITS.mebibytes);
   return jsonText(readFileSync(path));
-}
-
-function requireSize(bytes: number): void {
-  if (bytes > FILE_LIMITS.bytes) throw new Error(`it is larger than ${FILE_LIMITS.bytes / 2 ** 20} MiB`);
 }
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,[]{}');
 
 /** Counts before anything is parsed: too many values exhaust the heap, and too deep ones the stack. */
 export function jsonText(bytes: Uint8Array): string {
-  requireSize(bytes.length);
+  requireSize(bytes.length, FILE_LIMITS.mebibytes);
   let [depth, values, quoted] = [0, 0, false];
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at];

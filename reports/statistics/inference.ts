@@ -87,12 +87,12 @@ export function pairedDifference(first: readonly Observation[], second: readonly
   };
 }
 
-/** The same for one pass (1) or fail (0) on each side of each task, so the interval lies within ±1. */
+/** The same for shares, such as a pass (1) or a fail (0), so the interval lies within ±1. */
 export function pairedGain(first: readonly Observation[], second: readonly Observation[]): Difference {
   const { mean, low, high, p } = pairedDifference(first, second);
   if (high - low > 1e-12) return { mean, low: Math.max(-1, low), high: Math.min(1, high), p };
   // Every task moved alike, which leaves no spread. Wilson's bound says how many other tasks might not.
-  const [, unseen] = wilson(0, first.length);
+  const [, unseen] = wilson(0, new Set(first.map(({ task }) => task)).size);
   return { mean, low: mean - unseen * (1 + mean), high: mean + unseen * (1 - mean), p };
 }
 

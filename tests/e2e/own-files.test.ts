@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { cli, NO_DOCKER, rows, succeed } from '../support/cli.ts';
-import { scratch, skillFile } from '../support/files.ts';
+import { scratch, skillFile, taskFiles, under } from '../support/files.ts';
 
 const CLEAN = {
   'q.json': JSON.stringify(
@@ -53,4 +53,34 @@ test.each([
     env: NO_DOCKER,
   });
   expect([code, ...stderr.trimEnd().split('\n')]).toEqual([2, expect.stringMatching(cause)]);
+});
+
+const FAMILY = under('tasks/a', taskFiles());
+const HARBOR = ['--benchmark', 'harbor:tasks'];
+
+test.each([
+  ['tasks/ALL_TASK_DIFFICULTY_RANKING.json', '[\n  "a",\n]\n', HARBOR, /RANKING.json: .*not valid JSON/],
+  ['tasks/a/instruction.md', 'x'.repeat(17 * 2 ** 20), HARBOR, /instruction.md: it is larger than 16 MiB/],
+  ['tasks/a/task.toml', `a = ${'['.repeat(100_000)}`, HARBOR, /task.toml: /],
+  ['big.yaml', '#'.repeat(5 * 2 ** 20), ['big.yaml'], /big.yaml: it is larger than 4 MiB/],
+  ['deep.yaml', `seeds: ${'['.repeat(100_000)}`, ['deep.yaml'], /deep.yaml: /],
+])('a wrong or outsize %s gets one line and exit code 2', async (path, text, args, cause) => {
+  const { code, stderr } = await cli(['run', '--dry-run', ...args], {
+    cwd: scratch({ ...FAMILY, [path]: text }),
+  });
+  expect([code, ...stderr.trimEnd().split('\n')]).toEqual([2, expect.stringMatching(cause)]);
+});
+
+test('a key in place of its variable is refused, and not shown', async () => {
+  const args = [
+    'reproduce',
+    'skillflow-1',
+    '--only',
+    'GPT 5.4',
+    '--dry-run',
+    '--api-key-env',
+    'AIzaSyMarked0123456789',
+  ];
+  const { code, stdout, stderr } = await cli(args);
+  expect([code, (stdout + stderr).includes('Marked')]).toEqual([2, false]);
 });

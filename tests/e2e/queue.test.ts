@@ -7,6 +7,7 @@ import { treeOf } from '../../harness/files/tree.ts';
 import { receiveTree } from '../../harness/queue/trees.ts';
 import { RunControl } from '../../harness/run/control.ts';
 import { Ledger } from '../../harness/store/ledger.ts';
+import { FolderWriter } from '../../harness/store/writer.ts';
 import { version } from '../../harness/version.ts';
 import { cli, rows, start, succeed, timeless } from '../support/cli.ts';
 import { allTextIn, scratch, taskFiles, under } from '../support/files.ts';
@@ -269,11 +270,14 @@ describe('what a job may ask of a worker', () => {
   });
 });
 
-test('a call that is delivered again is counted once, also after a restart', () => {
+test('a call that is delivered again is counted once, also after a restart', async () => {
   const folder = scratch();
-  const open = () => new Ledger(folder, { agent: null, optimizer: null }, new RunControl());
-  for (const id of ['one', 'two', 'one']) open().append('agent', '0'.repeat(32), null, id);
+  const writer = await FolderWriter.lock(folder, new RunControl());
+  const open = () => new Ledger(writer, { agent: null, optimizer: null });
+  const call = (id) => ({ role: 'agent', key: '0'.repeat(32), usage: null, id });
+  for (const id of ['one', 'two', 'one']) open().append(call(id));
   const ledger = open();
-  for (const id of ['three', 'three']) ledger.append('agent', '0'.repeat(32), null, id);
+  for (const id of ['three', 'three']) ledger.append(call(id));
+  await writer.unlock();
   expect(ledgerOf(folder).map(({ id }) => id)).toEqual(['one', 'two', 'three']);
 });

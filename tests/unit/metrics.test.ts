@@ -69,6 +69,7 @@ describe('metrics, against values worked out by hand', () => {
     // Each family's first attempt is shared: 6 + 11 - 3 agent calls were really made, and 5 patches.
     expect(spend).toEqual({
       calls: 19,
+      uncounted: 0,
       costUsd: expect.closeTo(14 * 0.007 + 0.025, 9),
       tokens: { input: 29_000, cacheRead: 28_000, cacheWrite: 7000, output: 3300 },
     });
@@ -134,8 +135,8 @@ describe('metrics, against values worked out by hand', () => {
       reward: null,
       error: expect.stringContaining('HTTP 400'),
     });
-    // 2 + 1 calls, and one for each of the 3 tries at t3.
-    expect(spend.costUsd).toBeCloseTo(6 * 0.007, 9);
+    // 2 + 1 calls, and t3's first and last tries; the second replays the first.
+    expect(spend.costUsd).toBeCloseTo(5 * 0.007, 9);
     expect(problems).toEqual([expect.stringContaining('family/t3')]);
   });
 

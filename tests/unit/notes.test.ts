@@ -111,7 +111,7 @@ test('what the records hold reaches tables, published files and pages', async ()
     // Validation trials change too, and must not be counted.
     const number = Number(/\d+$/.exec(record.inputs.task));
     record.ending = endings[number - 1] ?? 'finished';
-    if (number < 3) record.protections = ['test-hooks-undone'];
+    record.protections = number < 3 ? ['test-hooks-undone'] : undefined;
     if (number < 3) record.undone = number === 1 ? ['/app/conftest.py'] : [];
   });
   editRecords(folder, 'lineages', (record) => {
@@ -122,7 +122,7 @@ test('what the records hold reaches tables, published files and pages', async ()
   const notes = [
     'Already scored on these held-out tasks with other code or options: climber (2 times).',
     'cut short: climber (6 of 10: timeout 2, full context 1, turn limit 1, output limit 1, wrecked sandbox 1).',
-    'planted test hooks were undone: climber (1 of 10).',
+    'planted test hooks or links were undone: climber (1 of 10).',
     'its confirmation and were not accepted: climber (1).',
   ];
   for (const each of [results, published(results)]) {

@@ -143,3 +143,11 @@ test('the Pareto front keeps each strictly better point', () => {
     { x: 4, y: 9 },
   ]);
 });
+
+test('two methods that pass the same tasks are not said to be certainly equal', async () => {
+  const { rows } = await run({ tasks: await makeTasks(10), methods: [vanilla, frozen], seeds: [1, 2] });
+  expect([rows.static.comp_change_low, rows.static.comp_change_high]).toEqual([
+    expect.closeTo(-27.8, 1),
+    expect.closeTo(27.8, 1),
+  ]);
+});

@@ -20,6 +20,7 @@ async function isStored(store, { files, name, request, options, image = 'a'.repe
     store,
     queue: new PQueue(),
     meter: {
+      spend: { calls: 0 },
       checkBudget() {},
       call: async (_role, _key, asked) => ({ reply: await model.generate(asked), elapsedMs: 0 }),
     },
@@ -87,5 +88,5 @@ test('changing any one part of the key misses the store, and nothing else does',
       files: { 'README.md': 'For people.', ...toml('author_name = "x" # a comment') },
     }),
   ).toBe(true);
-  await store.unlock();
+  await store.writer.unlock();
 });

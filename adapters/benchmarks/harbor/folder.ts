@@ -1,11 +1,10 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import Type, { type Static } from 'typebox';
-import { InputError, located } from '../../../harness/errors.ts';
+import { InputError } from '../../../harness/errors.ts';
 import { readTree, requireFolder, subfolders } from '../../../harness/files/disk.ts';
-import { check } from '../../../harness/schema.ts';
+import { readJson, TEXT_LIMITS } from '../../../harness/files/read.ts';
 import type { BenchmarkSource, TaskEntry } from '../../../harness/task.ts';
-import { decodeText } from '../../../harness/text.ts';
 import { readHarborTask, type TaskOptions } from './task.ts';
 
 export const RANKING_FILE = 'ALL_TASK_DIFFICULTY_RANKING.json';
@@ -55,7 +54,7 @@ export async function listTasks(root: string, options: FolderOptions): Promise<T
 async function ranked(family: string, tasks: string[], { notify }: FolderOptions): Promise<string[]> {
   const path = join(family, RANKING_FILE);
   if (!existsSync(path)) return tasks;
-  const listed = await located(path, () => check(Ranking, JSON.parse(decodeText(readFileSync(path)))));
+  const listed = await readJson(path, Ranking, TEXT_LIMITS.typed);
   const byName = new Map(tasks.map((task) => [nameOf(task), task]));
   const names = [...new Set(listed.map((name) => name.trim().normalize('NFC')).filter(Boolean))];
   const unknown = names.filter((name) => !byName.has(name));

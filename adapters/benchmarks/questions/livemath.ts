@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import Type, { type Static } from 'typebox';
 import { InputError } from '../../../harness/errors.ts';
 import { isFolder, subfolders } from '../../../harness/files/disk.ts';
+import { readJson } from '../../../harness/files/read.ts';
 import { Random } from '../../../harness/random.ts';
 import type { BenchmarkSource, TaskEntry } from '../../../harness/task.ts';
-import { initialSkill, locate, readJson, revisionOption, skilloptSplit } from '../dataset.ts';
+import { initialSkill, locate, revisionOption, skilloptSplit } from '../dataset.ts';
 import { ANSWER_IN_TAGS, majority, questionTask } from './question.ts';
 import { choice } from './scorers.ts';
 

@@ -3,19 +3,12 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import Type, { type Static } from 'typebox';
 import { located } from '../../../harness/errors.ts';
+import { readJson, readText } from '../../../harness/files/read.ts';
 import { hashBytes, hashValue } from '../../../harness/hash.ts';
 import { check } from '../../../harness/schema.ts';
 import type { BenchmarkSource, Task, TaskRef } from '../../../harness/task.ts';
 import { truncate } from '../../../harness/text.ts';
-import {
-  folderWith,
-  initialSkill,
-  locate,
-  readJson,
-  readText,
-  revisionOption,
-  skilloptSplit,
-} from '../dataset.ts';
+import { folderWith, initialSkill, locate, revisionOption, skilloptSplit } from '../dataset.ts';
 import { fileName } from '../paths.ts';
 import { documentTools } from './document-tools.ts';
 import { ANSWER_IN_TAGS, majority, questionTask } from './question.ts';

@@ -2,7 +2,7 @@
 import { extname } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { InputError, messageOf } from '../../../harness/errors.ts';
-import { parseOwnJson } from '../json.ts';
+import { parseOwnJson } from '../../../harness/files/json.ts';
 
 export interface QaRow {
   id: string;

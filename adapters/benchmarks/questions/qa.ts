@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import Type, { type Static } from 'typebox';
 import { InputError, located } from '../../../harness/errors.ts';
+import { readText } from '../../../harness/files/read.ts';
 import type { BenchmarkSource } from '../../../harness/task.ts';
-import { initialSkill, readText } from '../dataset.ts';
+import { initialSkill } from '../dataset.ts';
 import { readQaFile } from './qa-file.ts';
 import { ANSWER_IN_TAGS, majority, questionTask } from './question.ts';
 import { choice, exact, officeqa, searchqa, tableList, tableValue } from './scorers.ts';

@@ -1,15 +1,8 @@
 import { join } from 'node:path';
 import Type, { type Static } from 'typebox';
+import { readJson, readText } from '../../../harness/files/read.ts';
 import type { BenchmarkSource, Scoring, TaskEntry } from '../../../harness/task.ts';
-import {
-  familyName,
-  folderWith,
-  initialSkill,
-  locate,
-  readJson,
-  readText,
-  revisionOption,
-} from '../dataset.ts';
+import { familyName, folderWith, initialSkill, locate, revisionOption } from '../dataset.ts';
 import { fileName } from '../paths.ts';
 import { ANSWER_IN_TAGS, majority, questionTask } from './question.ts';
 import { type Scorer, tableList, tableValue } from './scorers.ts';

@@ -5,20 +5,13 @@ import { gunzipSync } from 'node:zlib';
 import Type, { type Static } from 'typebox';
 import { InputError, located } from '../../../harness/errors.ts';
 import { writeTree } from '../../../harness/files/disk.ts';
+import { readJson } from '../../../harness/files/read.ts';
 import { unpackTree } from '../../../harness/files/tar.ts';
 import { type FileTree, hashTree, isFile, nested, treeOf } from '../../../harness/files/tree.ts';
 import { hashValue } from '../../../harness/hash.ts';
 import type { ImageSource } from '../../../harness/sandbox.ts';
 import type { BenchmarkSource, Scoring, Task, TaskRef } from '../../../harness/task.ts';
-import {
-  familyName,
-  folderWith,
-  initialSkill,
-  locate,
-  readJson,
-  revisionOption,
-  skilloptSplit,
-} from '../dataset.ts';
+import { familyName, folderWith, initialSkill, locate, revisionOption, skilloptSplit } from '../dataset.ts';
 import { fileName, innerPath } from '../paths.ts';
 import { INPUTS, previewOf, spreadsheetEpisode } from './episode.ts';
 import { caseFile, gradeSpreadsheet, OUTPUTS } from './grader.ts';

@@ -1,5 +1,5 @@
 import { InfrastructureError, located, messageOf } from '../../../harness/errors.ts';
-import { type FileTree, hashTree, isFile, sizeOf, textAt } from '../../../harness/files/tree.ts';
+import { type FileTree, hashTree, textAt } from '../../../harness/files/tree.ts';
 import { hashValue } from '../../../harness/hash.ts';
 import type { Grader } from '../../../harness/task.ts';
 import { clip, shellQuote } from '../../../harness/text.ts';
@@ -33,13 +33,9 @@ function readJunit(xml: string): TestCase[] {
 
 /** No cases unless pytest ran them all: code under test can stop it early, and leave a report of only passes. */
 async function casesIn(reports: FileTree, exitCode: number): Promise<TestCase[]> {
-  const file = reports.get('junit.xml');
-  if (!isFile(file)) throw new Error('pytest wrote no report');
-  if (sizeOf(file) > REPORT_MIB * 2 ** 20)
-    throw new Error(`pytest's report is larger than ${REPORT_MIB} MiB`);
-  const cases = await located("pytest's report", async () =>
-    readJunit((await textAt(reports, 'junit.xml')) as string),
-  );
+  const report = await textAt(reports, 'junit.xml', REPORT_MIB);
+  if (report === undefined) throw new Error('pytest wrote no report');
+  const cases = await located('junit.xml', () => readJunit(report));
   // The test that was interrupted is listed without a name.
   const interrupted = cases.some(({ name }) => name === '');
   // These two codes say that a test failed, or that the run was cut short.

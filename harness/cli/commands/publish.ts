@@ -1,7 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { basename, join, resolve } from 'node:path';
 import { RunResults } from '../../../reports/results.ts';
 import { folderSource } from '../../../reports/sources/folder.ts';
 import { readJob } from '../../../reports/sources/harbor-jobs.ts';
@@ -12,6 +10,7 @@ import { type Submission, serialise } from '../../../reports/sources/submission.
 import { blaming, jsonText } from '../../../reports/sources/untrusted.ts';
 import { renderTable } from '../../../reports/tables/table.ts';
 import { InputError, located } from '../../errors.ts';
+import { writeAtomically } from '../../files/atomic.ts';
 import { requireFolder } from '../../files/disk.ts';
 import { plural } from '../../text.ts';
 import { priceOf } from '../models.ts';
@@ -30,10 +29,7 @@ async function write(bytes: Buffer, from: string, { out, force }: Target): Promi
   const file = out?.endsWith('.json') ? out : join(out ?? 'results', 'runs', `${name}.json`);
   if (existsSync(file) && !force) throw new InputError(`${file} exists already; --force replaces it`);
   const table = renderTable([openPublished(from, name, () => jsonText(bytes))], 'method', 'text');
-  await located(file, async () => {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFileAtomic(file, bytes);
-  });
+  await located(file, () => writeAtomically(file, bytes));
   console.log(table);
   console.error(`\nWrote ${file} (${Math.ceil(bytes.length / 1000)} kB)`);
 }

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../harness/errors.ts';
+import { InputError, messageOf } from '../errors.ts';
 
 /** A string, with its colon if it is a key; a number; or a brace. */
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*|[{}]/g;
