@@ -3,7 +3,7 @@
 import { libraryIn } from '../../adapters/models/sim/lessons.ts';
 import { fill } from '../../adapters/models/sim/optimizer.ts';
 import { Halted } from '../errors.ts';
-import { hashValue } from '../hash.ts';
+import { hashBytes, hashValue } from '../hash.ts';
 import { shareOf } from '../lab/account.ts';
 import { Lineage, type RunParts } from '../lab/lineage.ts';
 import type { TextEdit } from '../library/edit.ts';
@@ -14,12 +14,13 @@ import { evolve } from '../run/evolve.ts';
 import type { ConfiguredMethod, Experiment } from '../run/experiment.ts';
 import { FORMAT, type TrialInputs } from '../store/records.ts';
 import type { Attempt } from '../trial/attempt.ts';
-import { type TrialRequest, trialInputs, trialKey } from '../trial/key.ts';
+import { type TrialRequest, trialKey } from '../trial/key.ts';
 import { trajectoryRecord, trialRecord } from '../trial/to-records.ts';
 import { TrajectoryLog } from '../trial/trajectory.ts';
 
-/** Past this a rehearsal takes seconds, and the method may be in an endless loop. */
-const MOST_REQUESTS = 50_000;
+/** For each method, which may be in an endless loop. */
+const PATIENCE_SEC = 5;
+const NOTES = 'rehearsal/SKILL.md';
 const EDITS_PROPOSED = 4;
 
 /** For one method under one seed. */
@@ -52,24 +53,31 @@ function madeUpAttempt(key: string): Attempt {
   };
 }
 
-function freshEdits(key: string): TextEdit[] {
-  const edit = (index: number): TextEdit => ({
-    op: 'append',
-    path: 'rehearsal/SKILL.md',
-    content: `${key} ${index}`,
+/** Each takes the place of the last one like it, so that the library stays small however long the run. */
+function freshEdits(key: string, library: Library): TextEdit[] {
+  return Array.from({ length: EDITS_PROPOSED }, (_, index): TextEdit => {
+    const [target] = new RegExp(`Note ${index}: \\w+`).exec(library.text(NOTES) ?? '') ?? [];
+    const edit = { path: NOTES, content: `Note ${index}: ${key}` };
+    return target ? { op: 'replace', target, ...edit } : { op: 'append', ...edit };
   });
-  return Array.from({ length: EDITS_PROPOSED }, (_, index) => edit(index));
 }
 
 /** Every trial is the toss of a coin, and the optimiser always has something new to say. */
 function standIns({ agent, protocol, library, feedback }: Experiment): RunParts {
   const edited = new Map<string, Library>();
-  const setting = { sandbox: '', image: '', agent: { name: '', version: '', settings: {} }, model: null };
-  const inputsOf = (request: TrialRequest): TrialInputs => trialInputs(request, setting);
+  // Only what differs within one run.
+  const inputsOf = ({ task, library, prefix, mode, draw }: TrialRequest): TrialInputs =>
+    ({
+      task: task.id,
+      library: library.hash,
+      prefix: prefix && hashBytes(prefix),
+      mode,
+      draw,
+    }) as TrialInputs;
   const started = new Date();
-  let requests = 0;
-  const count = (): void => {
-    if (++requests > MOST_REQUESTS) throw new Halted('it asks for too much to count');
+  const checkTime = (): void => {
+    if (Date.now() - started.getTime() > PATIENCE_SEC * 1000)
+      throw new Halted(`it had taken ${PATIENCE_SEC} s`);
   };
   return {
     protocol,
@@ -88,7 +96,7 @@ function standIns({ agent, protocol, library, feedback }: Experiment): RunParts 
     trials: {
       inputsOf,
       async get(request) {
-        count();
+        checkTime();
         const inputs = inputsOf(request);
         const key = trialKey(inputs);
         return {
@@ -99,7 +107,7 @@ function standIns({ agent, protocol, library, feedback }: Experiment): RunParts 
     },
     optimizer: {
       async get(request, seed) {
-        count();
+        checkTime();
         const key = hashValue({
           ...request,
           ...('library' in request && { library: request.library.hash }),
@@ -107,12 +115,13 @@ function standIns({ agent, protocol, library, feedback }: Experiment): RunParts 
         });
         const record = { format: FORMAT, key, draw: '', system: '', prompt: '', ending: 'finished' } as const;
         if ('library' in request) {
-          const child = request.library.apply(freshEdits(key));
+          const child = request.library.apply(freshEdits(key, request.library));
           edited.set(child.hash, child);
           return { ...record, reply: '', library: child.hash, calls: [] };
         }
         const { prompt, replySchema } = request;
-        const reply = fill(replySchema, { prompt, library: libraryIn(prompt), edits: () => freshEdits(key) });
+        const shown = libraryIn(prompt);
+        const reply = fill(replySchema, { prompt, library: shown, edits: () => freshEdits(key, shown) });
         return { ...record, reply: JSON.stringify(reply), calls: [] };
       },
     },

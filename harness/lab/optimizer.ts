@@ -6,7 +6,7 @@ import type { Call, Meter } from '../models/meter.ts';
 import { isFault, type ModelIdentity } from '../models/model.ts';
 import { seedFrom } from '../random.ts';
 import type { RunControl } from '../run/control.ts';
-import { Journal } from '../store/journal.ts';
+import { folderJournal, journaled } from '../store/journal.ts';
 import { type CallRecord, FORMAT } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
 import type { Rig } from '../trial/rig.ts';
@@ -54,8 +54,8 @@ export class Optimizer {
     if (recalled) return recalled;
     control.starts.throwIfAborted();
     const metered: Call = (modelRequest) => meter.call('optimizer', key, modelRequest);
-    const journal = 'library' in request && !model.simulated ? new Journal(store, key) : undefined;
-    const call = journal?.around(metered, true) ?? metered;
+    const journal = 'library' in request && !model.simulated ? folderJournal(store.writer, key) : undefined;
+    const call = journal ? await journaled(metered, journal, store.redact) : metered;
     const answering =
       'library' in request
         ? runEditor(key, request, seed, { ...editor, call, signal: control.abandoned }, store)

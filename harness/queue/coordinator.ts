@@ -68,8 +68,8 @@ export class Coordinator implements Peers {
   }
 
   /** The result stays in the queue until `forget`, so that a kill before it is stored loses nothing. */
-  attempt(key: string, inputs: TrialInputs, request: TrialRequest): Promise<Attempt> {
-    return this.#guarded(this.#attempt(key, inputs, request));
+  attempt(key: string, inputs: TrialInputs, request: TrialRequest, replay: boolean): Promise<Attempt> {
+    return this.#guarded(this.#attempt(key, inputs, request, replay));
   }
 
   async forget(key: string): Promise<void> {
@@ -77,6 +77,10 @@ export class Coordinator implements Peers {
     await this.#guarded(
       Promise.all([this.queue.jobs.forget(id), this.queue.blobs.drop(blobNames.result(id))]),
     );
+  }
+
+  discardJournal(key: string): Promise<void> {
+    return this.#guarded(this.queue.blobs.drop(blobNames.journal(this.#jobId(key))));
   }
 
   async catchUp(endpoint: string): Promise<number> {
@@ -95,7 +99,7 @@ export class Coordinator implements Peers {
     await this.queue.close();
   }
 
-  async #attempt(key: string, inputs: TrialInputs, request: TrialRequest): Promise<Attempt> {
+  async #attempt(key: string, inputs: TrialInputs, request: TrialRequest, replay: boolean): Promise<Attempt> {
     const { jobs, blobs } = this.queue;
     const { control } = this.options;
     const { library, prefix } = request;
@@ -103,7 +107,7 @@ export class Coordinator implements Peers {
     await memo(this.#sentLibraries, library.hash, () =>
       sendTree(blobs, blobNames.library(library.hash), library.toTree(), this.#sentFiles),
     );
-    const failure = await jobs.run(id, { run: this.run, inputs, prefix }, control.starts);
+    const failure = await jobs.run(id, { run: this.run, inputs, prefix, replay }, control.starts);
     const result = await readJson<JobResult>(blobs, blobNames.result(id));
     await this.#sync();
     const log = new TrajectoryLog();
@@ -114,7 +118,7 @@ export class Coordinator implements Peers {
     await this.forget(key);
     control.starts.throwIfAborted();
     if (result?.launch === this.#launch) throw control.drain(result.reason);
-    if (result) return this.#attempt(key, inputs, request);
+    if (result) return this.#attempt(key, inputs, request, replay);
     const message = `no worker finished the trial: ${failure ?? 'its result is gone from the queue'}`;
     const outcome = { kind: 'error', message, output: '', retryable: true } as const;
     return { outcome, ending: null, calls: [], services: [], filesRead: [], log, durationSec: 0 };

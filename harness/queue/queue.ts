@@ -10,6 +10,8 @@ export interface TrialJob {
   run: string;
   inputs: TrialInputs;
   prefix: string | undefined;
+  /** Whether it may use the replies of earlier tries. */
+  replay: boolean;
 }
 
 export type JobResult =
@@ -95,6 +97,7 @@ export const blobNames = {
   benchmark: (launch: string): string => `benchmark:${launch}`,
   library: (hash: string): string => `library:${hash}`,
   file: (hash: string): string => `file:${hash}`,
+  journal: (job: string): string => `journal:${job}`,
   result: (job: string): string => `result:${job}`,
 };
 

@@ -2,16 +2,19 @@ import { InputError } from '../errors.ts';
 import type { FileTree } from '../files/tree.ts';
 import { Library } from '../library/library.ts';
 import { memo } from '../memo.ts';
-import { Meter, RETRY_POLICY } from '../models/meter.ts';
+import { type Call, Meter, RETRY_POLICY } from '../models/meter.ts';
 import type { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
 import type { Experiment } from '../run/experiment.ts';
 import type { ImageIdentity } from '../sandbox.ts';
+import { journaled } from '../store/journal.ts';
 import type { TrialInputs } from '../store/records.ts';
+import type { Redact } from '../store/redact.ts';
 import type { Task } from '../task.ts';
 import { attemptTrial } from '../trial/attempt.ts';
 import { identifyImages } from '../trial/environments.ts';
 import { type TrialRequest, trialInputs, trialKey } from '../trial/key.ts';
+import { queueJournal } from './journal.ts';
 import { blobNames, type JobResult, type RunState, type TrialJob, type TrialQueue } from './queue.ts';
 import { Tab } from './tab.ts';
 import { receiveTree } from './trees.ts';
@@ -56,15 +59,20 @@ export class Shift {
     });
   }
 
-  async attempt(job: TrialJob): Promise<JobResult> {
-    const { sandboxes, agent } = this.workshop;
+  async attempt(id: string, job: TrialJob, redact: Redact): Promise<JobResult> {
+    const { sandboxes, agent, models } = this.workshop;
     this.control.starts.throwIfAborted();
     const request = await this.#requestFor(job);
     const key = trialKey(job.inputs);
+    const metered: Call = (modelRequest) => this.#meter.call('agent', key, modelRequest);
+    const journal = queueJournal(this.queue.blobs, id, this.control.abandoned);
+    const call = models.agent.identity.simulated
+      ? metered
+      : await journaled(metered, journal, redact, job.replay);
     const { log, ...attempt } = await attemptTrial(request, {
       sandboxes,
       agent,
-      call: (modelRequest) => this.#meter.call('agent', key, modelRequest),
+      call,
       signal: this.control.abandoned,
     });
     return { kind: 'attempt', attempt, steps: log.steps };

@@ -70,12 +70,12 @@ export class TrialWorker {
     const { redact } = this.options;
     const [finished, { state }] = await Promise.all([blobs.get(blobNames.result(id)), board.read(job.run)]);
     if (finished) return;
-    const result = await this.#resultOf(job, present(state, 'the run'));
+    const result = await this.#resultOf(id, job, present(state, 'the run'));
     await blobs.put(blobNames.result(id), redactedJson(result, redact));
   }
 
-  async #resultOf(job: TrialJob, state: RunState): Promise<JobResult> {
-    const { name, control, emit, notify } = this.options;
+  async #resultOf(id: string, job: TrialJob, state: RunState): Promise<JobResult> {
+    const { name, control, emit, notify, redact } = this.options;
     control.abandoned.throwIfAborted();
     if (state.stop) return { kind: 'stopped', launch: state.launch, reason: state.stop.reason };
     const launch = memo(this.#launches, state.launch, (): Launch => {
@@ -85,7 +85,7 @@ export class TrialWorker {
     launch.running++;
     clearTimeout(launch.idle);
     try {
-      const result = await (await launch.shift).attempt(job);
+      const result = await (await launch.shift).attempt(id, job, redact);
       emit({ type: 'executed' });
       return result;
     } catch (error) {

@@ -1,54 +1,56 @@
+// The replies that an unfinished trial has paid for. When it starts again, they answer its requests
+// for as long as those are the same, which they are while its commands print the same.
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hashBytes } from '../hash.ts';
 import type { Call, MeteredReply } from '../models/meter.ts';
 import { readIfPresent } from './reader.ts';
-import type { RunStore } from './store.ts';
+import type { Redact } from './redact.ts';
+import type { FolderWriter } from './writer.ts';
 
-interface Entry extends MeteredReply {
-  request: string;
+/** One line for each reply. */
+export interface Journal {
+  read(): Promise<string>;
+  /** Adds a line after `kept`, which is how the journal begins, in place of any others. */
+  add(kept: string, line: string): Promise<void>;
+  discard(): Promise<void>;
 }
 
-/**
- * The replies that an unfinished trial has paid for. When it starts again, they answer its requests
- * for as long as those are the same, which they are while its commands print the same.
- */
-export class Journal {
-  readonly #path: string;
+export function folderJournal(writer: FolderWriter, key: string): Journal {
+  const path = join(writer.folder, 'unfinished', `${key}.jsonl`);
+  return {
+    read: async () => readIfPresent(path) ?? '',
+    add: async (kept, line) => writer.append(path, line, Buffer.byteLength(kept)),
+    discard: () => rm(path, { force: true }),
+  };
+}
 
-  constructor(
-    private readonly store: RunStore,
-    key: string,
-  ) {
-    this.#path = join(store.folder, 'unfinished', `${key}.jsonl`);
-  }
-
-  /** For one try. Without `replay` it asks afresh, and its first reply takes the place of the old ones. */
-  around(call: Call, replay: boolean): Call {
-    let lines = replay ? (readIfPresent(this.#path) ?? '').split('\n').slice(0, -1) : [];
-    let keptBytes = 0;
-    return async (request) => {
-      // An agent CLI's requests hold ids and times of its own, so none would ever match.
-      if (typeof request === 'function') return call(request);
-      const hash = hashBytes(JSON.stringify(request));
-      const [next = ''] = lines;
-      if (next.startsWith(`{"request":"${hash}"`)) {
-        lines.shift();
-        keptBytes += Buffer.byteLength(next) + 1;
-        return { ...(JSON.parse(next) as Entry), replayed: true };
-      }
-      const answer = await call(request);
-      const line = `${JSON.stringify({ request: hash, ...answer } satisfies Entry)}\n`;
-      lines = [];
-      // With a key taken out it would be another reply, so it is not kept.
-      if (this.store.redact(line) !== line) return answer;
-      this.store.writer.append(this.#path, line, keptBytes);
-      keptBytes += Buffer.byteLength(line);
-      return answer;
-    };
-  }
-
-  discard(): Promise<void> {
-    return rm(this.#path, { force: true });
-  }
+/** For one try. Without `replay` it asks afresh, and its first reply takes the place of the old ones. */
+export async function journaled(
+  call: Call,
+  journal: Pick<Journal, 'read' | 'add'>,
+  redact: Redact,
+  replay = true,
+): Promise<Call> {
+  // What follows the last newline was torn by a crash.
+  let lines = replay ? (await journal.read()).split('\n').slice(0, -1) : [];
+  let kept = '';
+  return async (request) => {
+    // An agent CLI's requests hold ids and times of its own, so none would ever match.
+    if (typeof request === 'function') return call(request);
+    const hash = hashBytes(JSON.stringify(request));
+    const [next = ''] = lines;
+    if (next.startsWith(`{"request":"${hash}"`)) {
+      kept += `${lines.shift()}\n`;
+      return { ...(JSON.parse(next) as MeteredReply), replayed: true };
+    }
+    const answer = await call(request);
+    const [before, line] = [kept, `${JSON.stringify({ request: hash, ...answer })}\n`];
+    lines = [];
+    // With a key taken out it would be another reply, so it is not kept.
+    if (redact(line) !== line) return answer;
+    kept += line;
+    await journal.add(before, line);
+    return answer;
+  };
 }

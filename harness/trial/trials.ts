@@ -6,7 +6,7 @@ import type { Coordinator } from '../queue/coordinator.ts';
 import type { RunControl } from '../run/control.ts';
 import type { Emit } from '../run/events.ts';
 import type { SandboxProvider, Starter } from '../sandbox.ts';
-import { Journal } from '../store/journal.ts';
+import { folderJournal, type Journal, journaled } from '../store/journal.ts';
 import type { TrialInputs, TrialRecord } from '../store/records.ts';
 import type { RunStore } from '../store/store.ts';
 import { type Attempt, attemptTrial } from './attempt.ts';
@@ -31,7 +31,7 @@ export interface TrialsOptions {
   images: ReadonlyMap<string, string>;
   retryDelayMs: number;
   /** If set, trials are attempted there and not here. */
-  workers?: Pick<Coordinator, 'attempt' | 'forget'> | undefined;
+  workers?: Pick<Coordinator, 'attempt' | 'forget' | 'discardJournal'> | undefined;
 }
 
 export interface TrialResult {
@@ -72,7 +72,7 @@ export class Trials {
 
   /** Earlier steps go first, so that a family's tasks stay in order and no chain of steps is starved. */
   async get(request: TrialRequest, step: number): Promise<TrialResult> {
-    const { store, queue, sandboxes, agent, model } = this.options;
+    const { store, queue, sandboxes, agent, model, workers } = this.options;
     const inputs = this.inputsOf(request);
     const key = trialKey(inputs);
     let running = this.#unstored.get(key);
@@ -81,14 +81,14 @@ export class Trials {
       if (stored && stored.status !== 'error') return { record: stored, reused: true };
       if (sandboxes.slowToStart) this.#warmUp.expect(key, step, environmentFor(request.task, agent));
       const settle = async (warmed: Starter): Promise<TrialRecord> => {
-        const journal = model && !model.simulated ? new Journal(store, key) : undefined;
+        const journal = model && !model.simulated ? folderJournal(store.writer, key) : undefined;
         const recalled = await store.recall('trials', key);
         if (recalled?.calls.length) this.#recalledAnswer = true;
         const record =
           recalled ?? (await this.#execute({ key, inputs, request, sandboxes: warmed, journal }));
         if (record.status === 'error') return record;
         this.#unstored.delete(key);
-        await journal?.discard();
+        if (journal) await Promise.all([journal.discard(), workers?.discardJournal(key)]);
         return record;
       };
       running = queue.add(() => this.#warmUp.claim(key, step, settle), { priority: -step });
@@ -121,14 +121,14 @@ export class Trials {
     }
   }
 
-  #attempt({ key, inputs, request, sandboxes, journal }: Job, replay: boolean): Promise<Attempt> {
-    const { meter, control, agent, workers } = this.options;
-    if (workers) return workers.attempt(key, inputs, request);
+  async #attempt({ key, inputs, request, sandboxes, journal }: Job, replay: boolean): Promise<Attempt> {
+    const { store, meter, control, agent, workers } = this.options;
+    if (workers) return workers.attempt(key, inputs, request, replay);
     const metered: Call = (modelRequest) => {
       if (!control.starts.aborted) this.#warmUp.startNext();
       return meter.call('agent', key, modelRequest);
     };
-    const call = journal?.around(metered, replay) ?? metered;
+    const call = journal ? await journaled(metered, journal, store.redact, replay) : metered;
     return attemptTrial(request, { sandboxes, agent, call, signal: control.abandoned });
   }
 

@@ -98,6 +98,24 @@ describe.skipIf(!hasRedis)('with a real Redis', () => {
     }
   });
 
+  test("a killed worker's trial goes on elsewhere from the replies that it had paid for", async () => {
+    const [redis, out] = [await ownRedis(), scratch()];
+    const server = await serve((request) => {
+      if (turnOf(request) === 1 && keyOf(request) === 'first') return undefined;
+      return chat({ command: ['echo 42 > answer'][turnOf(request)], content: 'Done.' });
+    });
+    const flags = [...modelFlags(server), '--family', 'family-0', '--out', out, '--queue', redis.url];
+    const coordinator = succeed([...folderRun().run, ...flags]);
+    const first = await keyedWorker(redis, server, 'first', ['--lease', '1']);
+    await until(() => server.requests.length === 2);
+    first.child.kill('SIGKILL');
+    await keyedWorker(redis, server, 'second', ['--lease', '1']);
+    await coordinator;
+    expect(server.requests.map(turnOf)).toEqual([0, 1, 1]);
+    expect(await tableOf(out)).toMatchObject([{ status: 'passed', turns: 2 }]);
+    expect(await redis.client.keys('*journal*')).toEqual([]);
+  });
+
   test('killing a worker, Redis and the coordinator loses no finished trial and counts none twice', async () => {
     const redis = await ownRedis();
     const [local, out] = [scratch(), scratch()];
