@@ -3,15 +3,15 @@ import { Halted, InfrastructureError, messageOf, SandboxWrecked } from '../error
 import type { Usage } from '../models/usage.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Ending, Protection } from '../store/records.ts';
-import type { Grade } from '../task.ts';
+import type { Grade, Task } from '../task.ts';
 import { gradeFairly } from './grading.ts';
 import type { TrialRequest } from './key.ts';
 import { linksToVerifier, removePlantedLinks } from './planted-links.ts';
-import { withSandbox } from './prepare.ts';
+import { atStartUp, withSandbox } from './prepare.ts';
 import type { Rig } from './rig.ts';
 import { runAgent } from './run-agent.ts';
 import { skillFilesRead } from './skill-use.ts';
-import { readTestHooks, restoreTestHooks } from './test-hooks.ts';
+import { readTestHooks, restoreTestHooks, type TestHooks } from './test-hooks.ts';
 import { TrajectoryLog } from './trajectory.ts';
 
 export type Outcome =
@@ -70,6 +70,22 @@ export async function attemptTrial(request: TrialRequest, rig: Rig): Promise<Att
   return { ...facts, outcome, filesRead, durationSec };
 }
 
+interface Survey {
+  hooks?: TestHooks;
+  ownLinks: string[];
+  isRoot?: boolean;
+}
+
+/** How things stand before the agent. It also shows that the agent's user can run a command at all. */
+async function survey({ environment, agent }: Task, sandbox: Sandbox): Promise<Survey> {
+  const inContainer = environment.needs === 'container';
+  const asked =
+    inContainer || agent.user ? await sandbox.exec('echo $EUID', { user: agent.user }) : undefined;
+  if (!inContainer) return { ownLinks: [] };
+  const isRoot = !(Number(asked?.output) > 0);
+  return { hooks: await readTestHooks(sandbox), ownLinks: await linksToVerifier(sandbox), isRoot };
+}
+
 async function workAndGrade(
   request: TrialRequest,
   rig: Rig,
@@ -78,10 +94,7 @@ async function workAndGrade(
 ): Promise<Grade> {
   const { environment, agent, grader, instruction } = request.task;
   const { signal } = rig;
-  const inContainer = environment.needs === 'container';
-  const hooks = inContainer && (await readTestHooks(sandbox));
-  const ownLinks = inContainer ? await linksToVerifier(sandbox) : [];
-  const uid = inContainer ? Number((await sandbox.exec('echo $EUID', { user: agent.user })).output) : 0;
+  const { hooks, ownLinks, isRoot } = await atStartUp(() => survey(request.task, sandbox));
   progress.started = performance.now();
   progress.ending = await runAgent(request, rig, sandbox, progress.log, (usage, replayedMs) => {
     progress.calls.push(usage);
@@ -98,7 +111,7 @@ async function workAndGrade(
     'processes-stopped': environment.needs !== 'nothing',
     'test-hooks-undone': hooks,
     'services-baited': hasServices && grader.baitsServices && !grader.separate,
-    'non-root-agent': uid > 0,
+    'non-root-agent': isRoot === false,
     'separate-verifier': grader.separate,
   };
   progress.protections = (Object.keys(applied) as Protection[]).filter((name) => applied[name]);

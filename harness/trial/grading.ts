@@ -7,14 +7,22 @@ import { withSandbox } from './prepare.ts';
 /** The grader gave no grade, and the cause may be either the work or the grader. */
 type Failure = InfrastructureError | SandboxWrecked;
 
-function gradeOnce({ task, library }: TrialRequest, sandboxes: Starter, work: Work): Promise<Grade> {
+/** A plug-in's grader may give anything, and a NaN would be stored as a failure. */
+function checked(grade: Grade): Grade {
+  const { reward, soft = 0 } = grade;
+  if (Number.isFinite(reward) && soft >= 0 && soft <= 1) return grade;
+  const message = `the grader gave the reward ${reward} and the partial credit ${grade.soft}; the first must be a number, and the second from 0 to 1`;
+  throw new InfrastructureError(message, { retryable: false });
+}
+
+async function gradeOnce({ task, library }: TrialRequest, sandboxes: Starter, work: Work): Promise<Grade> {
   const { grader } = task;
   const { separate } = grader;
-  if (!separate) return grader.grade(work);
+  if (!separate) return checked(await grader.grade(work));
   const place = { task: { ...task, environment: separate.environment }, library, signal: work.signal };
   return withSandbox(sandboxes, place, async (sandbox) => {
     await separate.handOver(work, sandbox);
-    return grader.grade({ ...work, sandbox, hasServices: false });
+    return checked(await grader.grade({ ...work, sandbox, hasServices: false }));
   });
 }
 

@@ -17,20 +17,21 @@ export async function withSandbox<T>(
   { task, library, signal }: { task: Task; library: Library; signal: AbortSignal },
   use: (sandbox: Sandbox) => Promise<T>,
 ): Promise<T> {
-  let sandbox: Sandbox | undefined;
+  const sandbox = await atStartUp(() => provider.start(task.environment, signal));
   try {
-    try {
-      sandbox = await provider.start(task.environment, signal);
-      if (task.environment.needs !== 'nothing') await prepare(sandbox, task, library, signal);
-    } catch (error) {
-      // No agent has run yet, so none is to blame.
-      throw error instanceof SandboxWrecked
-        ? new InfrastructureError(`at start-up, ${error.message}`)
-        : error;
-    }
+    if (task.environment.needs !== 'nothing') await atStartUp(() => prepare(sandbox, task, library, signal));
     return await use(sandbox);
   } finally {
-    await sandbox?.destroy();
+    await sandbox.destroy();
+  }
+}
+
+/** No agent has run yet, so none is to blame. */
+export async function atStartUp<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof SandboxWrecked ? new InfrastructureError(`at start-up, ${error.message}`) : error;
   }
 }
 

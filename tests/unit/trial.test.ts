@@ -178,6 +178,15 @@ describe.skipIf(!hasDocker)('a trial in Docker', () => {
     });
   });
 
+  test("an agent's user that the image lacks is an error, before any call is paid for", async () => {
+    const model = commandsModel(SOLVE);
+    expect(await attempt(docker, model, toml('[agent]\nuser = "absent"'))).toMatchObject({
+      status: 'error',
+      error: expect.stringContaining('absent'),
+    });
+    expect(model.requests).toEqual([]);
+  });
+
   test("an image's own link to the tests stays", async () => {
     const files = {
       ...toml('', false),
@@ -228,6 +237,18 @@ RUN for d in /root/.codex/skills/a /opt/more/a /skills/a; do mkdir -p $d; echo b
     });
   });
 });
+
+test.each([{ reward: Number.NaN }, { reward: true }, { reward: 1, soft: 50 }])(
+  'a grade of %j is an error',
+  async (given) => {
+    const grader = {
+      hash: '0'.repeat(32),
+      grade: async () => ({ ...given, feedback: '', failedTests: [], output: '' }),
+    };
+    const { trials } = await run({ tasks: [{ ...(await makeTask()), grader }] });
+    expect(trials[0]).toMatchObject({ status: 'error', error: expect.stringContaining('the grader gave') });
+  },
+);
 
 describe('the built-in agent', () => {
   const fenced = `I will do it.\n\`\`\`bash\n${SOLVE}\n\`\`\``;

@@ -132,7 +132,7 @@ export class ContainerSandbox implements Sandbox {
     const pruned = SYSTEM_FOLDERS.map((folder) => `-path ${folder}`).join(' -o ');
     const named = words.map((word) => `-lname ${shellQuote(`*${word}*`)}`).join(' -o ');
     const found = await this.#text(
-      `find / ${workdir === '/' ? '' : shellQuote(`${workdir}/`)} \\( ${pruned} \\) -prune -o \\( ${named} \\) -printf '%p\\0%l\\0' 2>/dev/null`,
+      `find / ${workdir === '/' ? '' : shellQuote(`${workdir}/`)} -xdev \\( ${pruned} \\) -prune -o \\( ${named} \\) -printf '%p\\0%l\\0' 2>/dev/null`,
     );
     return new Map(chunks(found.split('\0').slice(0, -1), 2) as [string, string][]);
   }
