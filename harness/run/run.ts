@@ -39,7 +39,7 @@ export interface RunHooks {
   control?: RunControl;
 }
 
-export function redactorFor({ models, secrets }: Experiment): Redact {
+function redactorFor({ models, secrets }: Experiment): Redact {
   return redactor([...secrets, ...models.agent.secrets, ...models.optimizer.secrets]);
 }
 

@@ -7,7 +7,7 @@ import { readJson, TEXT_LIMITS } from '../../../harness/files/read.ts';
 import type { BenchmarkSource, TaskEntry } from '../../../harness/task.ts';
 import { readHarborTask, type TaskOptions } from './task.ts';
 
-export const RANKING_FILE = 'ALL_TASK_DIFFICULTY_RANKING.json';
+const RANKING_FILE = 'ALL_TASK_DIFFICULTY_RANKING.json';
 const Ranking = Type.Array(Type.String());
 
 /** Either file marks a task, so that one which lacks the other is refused and not silently left out. */

@@ -42,11 +42,19 @@ export function VersionGraph({ results, record, linkTo }: GraphProps): VNode {
     const [from, to] = [places.get(parent ?? 0), places.get(id)];
     if (!from || !to) return null;
     const [startY, endY] = [from.y + HEIGHT / 2, to.y + HEIGHT / 2];
+    const [startX, gap, below] = [from.x + WIDTH, COLUMN - WIDTH, startY + ROW / 2];
+    const bend = (x: number, y: number, nextY: number): string =>
+      `C${x + gap / 2},${y} ${x + gap / 2},${nextY} ${x + gap},${nextY}`;
+    // Past other steps it runs between the rows, or it would seem to come from a box that it passes behind.
+    const across =
+      to.x - from.x > COLUMN
+        ? `${bend(startX, startY, below)} H${to.x - gap} ${bend(to.x - gap, below, endY)}`
+        : bend(startX, startY, endY);
     // Within a step the edge swings out to the left of the column.
     const path =
       from.x === to.x
         ? `M${from.x},${startY} C${from.x - 16},${startY} ${to.x - 16},${endY} ${to.x},${endY}`
-        : `M${from.x + WIDTH},${startY} C${from.x + WIDTH + 30},${startY} ${to.x - 34},${endY} ${to.x},${endY}`;
+        : `M${startX},${startY} ${across}`;
     return <path key={id} class={`edge ${winning.has(id) ? 'winning' : verdict}`} d={path} />;
   };
   const node = (version: VersionRecord): VNode => {
