@@ -33,6 +33,10 @@ export interface Grade {
 
 export const PASS_THRESHOLD = 1;
 
+export function statusOf(reward: number | null): 'passed' | 'failed' | 'error' {
+  return reward === null ? 'error' : reward >= PASS_THRESHOLD ? 'passed' : 'failed';
+}
+
 export interface Grader {
   /** Covers everything that can change a grade. */
   readonly hash: string;

@@ -29,7 +29,7 @@ export interface TrialRow {
   trial: string;
   /** What stood between the agent and its grade. */
   protections: string[] | null;
-  /** Planted test hooks that were removed before grading. */
+  /** Planted test hooks and links that were removed before grading. */
   undone: string[] | null;
 }
 

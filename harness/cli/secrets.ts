@@ -1,5 +1,5 @@
 import { unescape as decode } from 'node:querystring';
-import { type Redact, redactor } from '../store/redact.ts';
+import { REDACTED, type Redact, redactor } from '../store/redact.ts';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
 /** The forms of the common providers' keys. */
@@ -28,5 +28,5 @@ function passwordsIn(value: string): string[] {
 export function publicRedactor(): Redact {
   // Short values of such variables are settings, not keys, and may well be words that the results need.
   const known = redactor(secretsIn(process.env).filter((secret) => secret.length >= 16));
-  return (text) => known(text).replace(KEY_SHAPES, '[redacted]');
+  return (text) => known(text).replace(KEY_SHAPES, REDACTED);
 }

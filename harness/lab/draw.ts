@@ -9,5 +9,9 @@ export function repeatDraw(draw: string, repeat: number): string {
   return `${draw}#${repeat}`;
 }
 
+export function repeatDraws(draw: string, repeats: number): string[] {
+  return Array.from({ length: repeats }, (_, index) => repeatDraw(draw, index + 1));
+}
+
 export const VALIDATION_DRAW = 'validation';
 export const CONFIRMATION_DRAW = 'confirmation';

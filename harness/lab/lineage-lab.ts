@@ -9,7 +9,7 @@ import { Random } from '../random.ts';
 import { settleAll } from '../settle.ts';
 import type { Task, TaskRef } from '../task.ts';
 import type { Deployment } from '../trial/key.ts';
-import { repeatDraw, stepDraw } from './draw.ts';
+import { repeatDraw, repeatDraws, stepDraw } from './draw.ts';
 import type {
   Assignment,
   Bar,
@@ -94,9 +94,7 @@ export class LineageLab implements Lab {
       if (!task) throw new RangeError(`${id} is not one of lab.trainingTasks()`);
       return task;
     });
-    const draws = Array.from({ length: repeats }, (_, index) =>
-      repeatDraw(stepDraw(this.#position), index + 1),
-    );
+    const draws = repeatDraws(stepDraw(this.#position), repeats);
     const run = async (task: Task, draw: string): Promise<Trial> =>
       viewOf(
         this.#lineage.parts,

@@ -2,7 +2,7 @@ import type { Library } from '../library/library.ts';
 import { Random } from '../random.ts';
 import { settleAll } from '../settle.ts';
 import type { Task } from '../task.ts';
-import { CONFIRMATION_DRAW, repeatDraw, VALIDATION_DRAW } from './draw.ts';
+import { CONFIRMATION_DRAW, repeatDraws, VALIDATION_DRAW } from './draw.ts';
 import type { Bar, Trial, Validation } from './lab.ts';
 import type { Lineage } from './lineage.ts';
 import { outscores, scoreOf } from './score.ts';
@@ -79,9 +79,7 @@ export class Validator {
     // The strict gate turns a loser away by itself, and may want its results. A laxer one must not get it.
     if (!outscores(first, await this.validate(parent), metric))
       return minGain === undefined ? first : undefined;
-    const draws = Array.from({ length: stopping.confirmRepeats }, (_, index) =>
-      repeatDraw(CONFIRMATION_DRAW, index + 1),
-    );
+    const draws = repeatDraws(CONFIRMATION_DRAW, stopping.confirmRepeats);
     const score = async (library: Library, task: Task, draw: string): Promise<number> => {
       const { passed, soft } = viewOf(
         this.lineage.parts,

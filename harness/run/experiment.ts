@@ -19,7 +19,7 @@ import type { SharedStore } from '../store/shared.ts';
 import { lookUp } from '../suggest.ts';
 import type { Benchmark, Scoring, Task, TaskEntry } from '../task.ts';
 
-/** The last release that changed what a built-in method does. A later upgrade keeps a run's earlier seeds. */
+/** In the key of each built-in method's lineages. An upgrade that leaves it keeps a run's earlier seeds. */
 const BUILT_IN_REVISION = '0.1.0';
 
 export interface ConfiguredMethod {

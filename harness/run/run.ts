@@ -83,7 +83,8 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
     return [task.id, await identifyImages(experiment.sandboxes, task, experiment.agent)] as const;
   });
   const images = new Map(identified);
-  const conditions = await conditionsOf(experiment, plan, images, redactorFor(experiment));
+  const redact = redactorFor(experiment);
+  const conditions = await conditionsOf(experiment, plan, images, redact);
   const folder = experiment.out ?? defaultFolder(conditions);
   const recordNow = (): Promise<RunRecord> => {
     const stored = new RunReader(folder).run();
@@ -91,7 +92,7 @@ export async function runExperiment(experiment: Experiment, hooks: RunHooks = {}
   };
   // Once before the folder is touched, so that a refusal leaves nothing behind, and again under its lock.
   requirePrices(experiment, (await recordNow()).prices);
-  const store = await RunStore.open(folder, redactorFor(experiment), control, experiment.shared);
+  const store = await RunStore.open(folder, redact, control, experiment.shared);
   try {
     const record = await recordNow();
     const ledger = new Ledger(store.writer, record.prices);

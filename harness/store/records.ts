@@ -164,7 +164,7 @@ const VersionRecord = Type.Object({
   library: Hash,
   step: Count,
   role: Text,
-  /** `inconclusive`: it passed its gate, but not the fresh repeats that the `confirm` option asks for. */
+  /** `inconclusive`: it passed its gate, but not the fresh repeats that `confirmRepeats` asks for. */
   verdict: Type.Enum(['initial', 'accepted', 'rejected', 'inconclusive']),
   /** Keys of its validation trials, and of its parent's, when the verdict was given. */
   validation: Type.Array(Hash),

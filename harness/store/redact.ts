@@ -2,7 +2,7 @@
 const SHORTEST_SECRET = 8;
 /** A shorter piece gives nothing away. */
 const SHORTEST_PIECE = 4;
-const MARK = '[redacted]';
+export const REDACTED = '[redacted]';
 /** What `truncate`, `clip` and a command's output buffer leave where they cut a text. */
 const CUT = /( \[cut\]|\n\[\d+ \w+ left out\]\n)/;
 
@@ -21,7 +21,7 @@ export function redactor(secrets: readonly string[]): Redact {
   return (text) => {
     if (longestFirst.length === 0) return text;
     // The cuts themselves are at the odd places.
-    const parts = longestFirst.reduce((clean, secret) => clean.replaceAll(secret, MARK), text).split(CUT);
+    const parts = longestFirst.reduce((clean, secret) => clean.replaceAll(secret, REDACTED), text).split(CUT);
     for (let cut = 1; cut < parts.length; cut += 2) {
       parts[cut - 1] = longestFirst.reduce(withoutStart, parts[cut - 1] as string);
       parts[cut + 1] = longestFirst.reduce(withoutEnd, parts[cut + 1] as string);
@@ -32,13 +32,13 @@ export function redactor(secrets: readonly string[]): Redact {
 
 function withoutStart(beforeCut: string, secret: string): string {
   for (let length = secret.length - 1; length >= SHORTEST_PIECE; length--)
-    if (beforeCut.endsWith(secret.slice(0, length))) return beforeCut.slice(0, -length) + MARK;
+    if (beforeCut.endsWith(secret.slice(0, length))) return beforeCut.slice(0, -length) + REDACTED;
   return beforeCut;
 }
 
 function withoutEnd(afterCut: string, secret: string): string {
   for (let length = secret.length - 1; length >= SHORTEST_PIECE; length--)
-    if (afterCut.startsWith(secret.slice(-length))) return MARK + afterCut.slice(length);
+    if (afterCut.startsWith(secret.slice(-length))) return REDACTED + afterCut.slice(length);
   return afterCut;
 }
 

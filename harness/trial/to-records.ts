@@ -1,6 +1,6 @@
 import type { Agent } from '../agent.ts';
 import { FORMAT, type TrajectoryRecord, type TrialInputs, type TrialRecord } from '../store/records.ts';
-import { PASS_THRESHOLD } from '../task.ts';
+import { statusOf } from '../task.ts';
 import type { Attempt } from './attempt.ts';
 
 export function trajectoryRecord(
@@ -25,12 +25,13 @@ export function trialRecord(
 ): TrialRecord {
   const { outcome, ending, calls, services, protections, undone, filesRead, durationSec } = attempt;
   const grade = outcome.kind === 'graded' ? outcome.grade : undefined;
+  const reward = grade?.reward ?? null;
   return {
     format: FORMAT,
     key,
     inputs,
-    status: !grade ? 'error' : grade.reward >= PASS_THRESHOLD ? 'passed' : 'failed',
-    reward: grade?.reward ?? null,
+    status: statusOf(reward),
+    reward,
     soft: grade?.soft ?? null,
     checks: grade?.checks,
     ending,

@@ -1,8 +1,8 @@
 // Whether a run's records agree with its plan and with each other. This cannot find invented rows.
 import type { LineageRecord, MethodRecord, RunRecord, VersionRecord } from '../../harness/store/records.ts';
+import { statusOf } from '../../harness/task.ts';
 import { finalVersion, type LineageResult, type RunResults, versionIn } from '../results.ts';
 import { total } from '../statistics/variance.ts';
-import { statusOf } from './source.ts';
 import { blaming } from './untrusted.ts';
 
 /** A few lines of a plan can ask for any amount of work. */

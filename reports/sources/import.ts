@@ -5,12 +5,13 @@ import { costOf, type Price } from '../../harness/models/usage.ts';
 import { byCodeUnit, groupBy } from '../../harness/order.ts';
 import { lineageKey } from '../../harness/store/reader.ts';
 import { type Ending, FORMAT, type LineageRecord, type RunRecord } from '../../harness/store/records.ts';
+import { statusOf } from '../../harness/task.ts';
 import { plural } from '../../harness/text.ts';
 import { version } from '../../harness/version.ts';
 import { scoresOf } from '../metrics.ts';
 import { RunResults } from '../results.ts';
 import type { Job, JobTrial } from './harbor-jobs.ts';
-import { statusOf, type TrialFacts } from './source.ts';
+import type { TrialFacts } from './source.ts';
 import { type Submission, submissionSource } from './submission.ts';
 
 export interface ImportOptions {

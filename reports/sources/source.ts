@@ -1,7 +1,6 @@
 import Type, { type Static, type TSchema } from 'typebox';
 import type { Library } from '../../harness/library/library.ts';
 import type { LineageRecord, RunRecord, TrajectoryRecord } from '../../harness/store/records.ts';
-import { PASS_THRESHOLD } from '../../harness/task.ts';
 
 export const nullable = <S extends TSchema>(schema: S) => Type.Union([schema, Type.Null()]);
 
@@ -30,10 +29,6 @@ export const TrialFacts = Type.Object({
   undone: Names,
 });
 export type TrialFacts = Static<typeof TrialFacts>;
-
-export function statusOf(reward: number | null): TrialFacts['status'] {
-  return reward === null ? 'error' : reward >= PASS_THRESHOLD ? 'passed' : 'failed';
-}
 
 /** Where results are read from: a run folder, or one published file. */
 export interface Source {

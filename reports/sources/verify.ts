@@ -5,13 +5,11 @@ import { skillOf } from '../../harness/library/skill.ts';
 import { costOf } from '../../harness/models/usage.ts';
 import { byCodeUnit } from '../../harness/order.ts';
 import { lineageKey } from '../../harness/store/reader.ts';
+import { REDACTED } from '../../harness/store/redact.ts';
 import { scoresOf } from '../metrics.ts';
 import type { RunResults } from '../results.ts';
 import { checkConsistency, trialsOf } from './consistency.ts';
 import { contentOf, type Submission } from './submission.ts';
-
-/** Publishing puts this for whatever looks like a key, and keeps the hashes of the text as it was run. */
-const REDACTED = '[redacted]';
 
 export function verify(submission: Submission, results: RunResults): void {
   checkConsistency(results);
@@ -46,6 +44,7 @@ function checkReferences(submission: Submission, results: RunResults): void {
 
 function checkLibraries({ libraries, blobs }: Submission): void {
   for (const [hash, blob] of Object.entries(blobs)) {
+    // Publishing redacts whatever looks like a key, and keeps the hashes of the text as it was run.
     if (hashBytes(contentOf(blob)) !== hash && !(typeof blob === 'string' && blob.includes(REDACTED)))
       throw new Error(`the content of blob ${hash} does not match its hash`);
   }
