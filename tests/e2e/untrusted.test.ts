@@ -17,13 +17,12 @@ import { exportLibrary } from '../../harness/cli/commands/export.ts';
 import { importResults, publish } from '../../harness/cli/commands/publish.ts';
 import { figures, site } from '../../harness/cli/commands/site.ts';
 import { hashValue } from '../../harness/hash.ts';
-import { defineMethod } from '../../harness/index.ts';
 import { readResults } from '../../index.ts';
 import { openResults } from '../../reports/sources/open.ts';
 import { renderTable } from '../../reports/tables/table.ts';
 import { cli } from '../support/cli.ts';
 import { allTextIn, filesIn, scratch } from '../support/files.ts';
-import { add, runOn } from '../support/landscape.ts';
+import { runOn, tryAThenB } from '../support/landscape.ts';
 
 const quiet = ['log', 'error'].map((name) => vi.spyOn(console, name).mockImplementation(() => {}));
 afterAll(() => {
@@ -48,16 +47,7 @@ describe('a published file', () => {
   const home = mkdtempSync(join(tmpdir(), 'skillarena-'));
   const [folder, original] = [join(home, 'run'), join(home, 'run.json')];
   beforeAll(async () => {
-    const two = defineMethod({
-      name: 'two',
-      async *evolve(lab) {
-        const a = lab.root.apply([add('A')]);
-        await lab.beats(a, lab.root);
-        await lab.beats(a.apply([add('B')]), a);
-        yield a;
-      },
-    });
-    await runOn({ A: 7, AB: 6 }, { methods: [two], seeds: [1, 2], out: folder });
+    await runOn({ A: 7, AB: 6 }, { methods: [tryAThenB], seeds: [1, 2], out: folder });
     await publish(folder, { out: original, trajectories: true });
   });
   afterAll(() => rmSync(home, { recursive: true }));

@@ -1,6 +1,7 @@
 import { questionTask } from '../../adapters/benchmarks/questions/question.ts';
 import { exact } from '../../adapters/benchmarks/questions/scorers.ts';
 import { noSandbox } from '../../adapters/sandboxes/none.ts';
+import { defineMethod } from '../../harness/index.ts';
 import { holdout } from '../../harness/protocols/holdout.ts';
 import { listedSplit } from '../../harness/protocols/split.ts';
 import { run, scriptedModel } from './experiment.ts';
@@ -12,6 +13,16 @@ export const featuresIn = (text = '') =>
   [...new Set([...text.matchAll(/\[([A-Z])\]/g)].map(([, feature]) => feature))].sort().join('');
 export const featuresOf = (library) => featuresIn([...library.files.values()].map(({ text }) => text).join());
 export const shownLibrary = (prompt) => featuresIn(/<library>.*?<\/library>/s.exec(prompt)?.[0]);
+
+export const tryAThenB = defineMethod({
+  name: 'two',
+  async *evolve(lab) {
+    const a = lab.root.apply([add('A')]);
+    await lab.beats(a, lab.root);
+    await lab.beats(a.apply([add('B')]), a);
+    yield a;
+  },
+});
 
 const names = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}${index + 1}`);
 

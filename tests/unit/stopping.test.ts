@@ -4,7 +4,7 @@ import { defineMethod } from '../../harness/index.ts';
 import { Random } from '../../harness/random.ts';
 import { renderTable } from '../../reports/tables/table.ts';
 import { count, heatOf } from '../support/heats.ts';
-import { add, runOn } from '../support/landscape.ts';
+import { add, runOn, tryAThenB } from '../support/landscape.ts';
 
 test('an exact stop never drops a child that would have cleared the bar', () =>
   fc.assert(
@@ -35,16 +35,6 @@ test.each([
   }
   expect(dropped / 2000).toBeGreaterThanOrEqual(least);
   expect(dropped / 2000).toBeLessThanOrEqual(most);
-});
-
-const tryAThenB = defineMethod({
-  name: 'two',
-  async *evolve(lab) {
-    const a = lab.root.apply([add('A')]);
-    await lab.beats(a, lab.root);
-    await lab.beats(a.apply([add('B')]), a);
-    yield a;
-  },
 });
 
 test("the parent's failures go first, and a stopped version's score shows as a bound", async () => {

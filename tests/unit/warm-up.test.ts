@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { embedded } from '../../adapters/sandboxes/embedded.ts';
+import { RunControl } from '../../harness/run/control.ts';
+import { makeTask, run, scriptedModel } from '../support/experiment.ts';
+
+test.each([
+  ['runs to its end', Infinity, [2, 3, 3]],
+  ['is stopped', 1, [2]],
+])(
+  'the next sandbox starts while the model thinks, and none is left when the run %s',
+  async (_, last, expected) => {
+    const [control, seen] = [new RunControl(), []];
+    let [started, destroyed] = [0, 0];
+    const start = async (environment) => {
+      started++;
+      const sandbox = await embedded.start(environment);
+      return Object.assign(sandbox, { destroy: async () => void destroyed++ });
+    };
+    const model = scriptedModel(() => {
+      if (seen.push(started) === last) control.drain('enough');
+      return { text: 'Done.' };
+    });
+    const tasks = await Promise.all(['a', 'b', 'c'].map((family) => makeTask('one', {}, family)));
+    await run({
+      tasks,
+      model,
+      concurrency: 1,
+      sandboxes: { ...embedded, slowToStart: true, start },
+      hooks: { control },
+    });
+    expect(seen).toEqual(expected);
+    expect([started, destroyed]).toEqual([expected.at(-1), expected.at(-1)]);
+  },
+);
