@@ -7,7 +7,7 @@ import { EditSchedule } from './pieces/schedule.ts';
 
 export const bestOfN: Method = defineMethod({
   name: 'best-of-n',
-  revision: '0.3.0',
+  revision: '0.4.0',
   summary: 'One chain; each step takes the best of n independent candidates',
   options: Type.Object({
     n: Type.Integer({ minimum: 1, default: 3, description: 'Candidates in a step' }),

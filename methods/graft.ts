@@ -23,7 +23,7 @@ const Options = Type.Object({
 /** Ours, from no paper. It uses only what the package exports. */
 export const graft: Method = defineMethod({
   name: 'graft',
-  revision: '0.3.0',
+  revision: '0.4.0',
   summary: "SkillVine's branching search, with SkillMorph's localisation proposing the edits",
   options: Options,
   evolve(lab, options) {

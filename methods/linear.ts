@@ -7,7 +7,7 @@ import { EditSchedule } from './pieces/schedule.ts';
 /** SkillVine's trunk alone. */
 export const linear: Method = defineMethod({
   name: 'linear',
-  revision: '0.3.0',
+  revision: '0.4.0',
   summary: 'One chain of updates, each kept only if validation strictly improves',
   options: Type.Object({ ...updaterOptions, ...metricOption }),
   async *evolve(lab, options) {

@@ -17,6 +17,8 @@ export function isOneText(lab: Lab, library: Library): boolean {
   return lab.delivery === 'prompt' && library.files.size <= 1;
 }
 
+export const reason = Type.String({ default: '', description: 'Why, in one short sentence' });
+
 const Rules = Type.Array(Type.String(), { default: [] });
 const RulesPath = Type.String({
   default: '',

@@ -8,7 +8,7 @@ import {
   type TextEdit,
   Type,
 } from '../../harness/index.ts';
-import { describeEdit, isOneText, smallEdits } from './edits.ts';
+import { describeEdit, isOneText, reason, smallEdits } from './edits.ts';
 import { fit, type Part } from './fit.ts';
 import { howSkillsWork, WHAT_A_RULE_IS } from './prompts.ts';
 import { block, fitLibrary } from './render.ts';
@@ -36,8 +36,6 @@ export interface Update {
   library: Library;
   advice: string | undefined;
 }
-
-export const reason = Type.String({ default: '', description: 'Why, in one short sentence' });
 
 /** Low, because the model sees every edit of a group and can still keep them apart. */
 const ALIKE = 0.1;

@@ -8,11 +8,9 @@ import {
   type Trial,
   Type,
 } from '../../harness/index.ts';
-import { smallEdits } from './edits.ts';
-import { fit } from './fit.ts';
-import { generalised } from './generalise.ts';
-import { merge, rank, reason, SAMPLING, type SupportedEdit, type SupportedPatch } from './merge.ts';
-import { askForRules, howSkillsWork, whatToLearn } from './prompts.ts';
+import { merge, rank, SAMPLING, type SupportedEdit, type SupportedPatch } from './merge.ts';
+import { howSkillsWork } from './prompts.ts';
+import { reflect } from './reflect.ts';
 import { block, filesReadIn, fitLibrary, fitTrials } from './render.ts';
 import { scheduleOptions } from './schedule.ts';
 
@@ -69,21 +67,21 @@ export async function propose(
   const update = { lab, library, advice };
   const merging = { width: mergeBatch, most: 2 * Math.max(maxEdits, budget) };
 
-  async function reflect(group: Trial[], source: SupportedEdit['source']): Promise<SupportedPatch> {
-    const answer = await lab.askForEdits(library, {
+  async function reflectOn(group: Trial[], source: SupportedEdit['source']): Promise<SupportedPatch> {
+    const { edits, reason } = await reflect(lab, library, {
       system: howSkillsWork(lab),
-      prompt: fit(
+      known: [
         fitLibrary(lab, library, filesReadIn(trials)),
         advice && block('advice', advice),
         history && block('history', history),
-        fitTrials(group),
-        `${whatToLearn(source === 'successes')} ${askForRules(Math.min(maxEdits, group.length + 1))}`,
-      ),
-      reply: Type.Object({ ...smallEdits(lab, library, maxEdits), reason }),
-      ...SAMPLING,
+      ],
+      evidence: [fitTrials(group)],
+      trials: group,
+      passed: source === 'successes',
+      most: maxEdits,
+      sampling: SAMPLING,
     });
-    const edits = (await generalised(lab, group, (answer?.edits ?? []) as TextEdit[])).slice(0, maxEdits);
-    return { edits: edits.map((edit) => ({ edit, support: 1, source })), reason: answer?.reply.reason ?? '' };
+    return { edits: edits.map((edit) => ({ edit, support: 1, source })), reason };
   }
 
   async function learnFrom(
@@ -91,7 +89,7 @@ export async function propose(
   ): Promise<{ patch: SupportedPatch; reasons: string[] }> {
     const ofSide = trials.filter((trial) => trial.passed === (source === 'successes'));
     const groups = chunks(lab.fork(source).random.shuffle(ofSide), minibatch);
-    const patches = await Promise.all(groups.map((group) => reflect(group, source)));
+    const patches = await Promise.all(groups.map((group) => reflectOn(group, source)));
     return {
       patch: await merge(update, patches, merging),
       reasons: patches.flatMap((patch) => patch.reason || []),

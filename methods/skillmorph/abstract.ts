@@ -1,5 +1,5 @@
 // Stage 2: a trajectory becomes a chain of (state, action, state) transitions.
-import { type Lab, type Trial, Type } from '../../harness/index.ts';
+import { type Fitted, type Lab, type Trial, Type } from '../../harness/index.ts';
 import { fitTrial } from '../pieces/render.ts';
 
 export interface Transition {
@@ -22,11 +22,24 @@ const SYSTEM = `Below are a task and the numbered steps that an agent took; a lo
 - An action names an operation, its object, and the choice that matters in it, in words that would fit the same action in another task: "parse the dates with a fixed format", not "run a script" and not "fix line 12 of a.py".
 - A state says in a few words where the work stands, and mentions any error that is still open.`;
 
-/** The verdict is left out of the prompt, so that it cannot colour the description. */
-export async function abstractRun(lab: Lab, trial: Trial): Promise<Transition[]> {
+/** The transitions of each run. Runs that did just the same share one call. */
+export function abstractRuns(lab: Lab, trials: readonly Trial[]): Promise<Transition[][]> {
+  const known = new Map<string, Promise<Transition[]>>();
+  return Promise.all(
+    trials.map((trial) => {
+      // The verdict is left out of the prompt, so that it cannot colour the description.
+      const prompt = fitTrial(trial, { outputLength: 2000, verdict: false });
+      const text = prompt(Infinity);
+      const transitions = known.get(text) ?? abstractRun(lab, trial, prompt);
+      known.set(text, transitions);
+      return transitions;
+    }),
+  );
+}
+
+async function abstractRun(lab: Lab, trial: Trial, prompt: Fitted): Promise<Transition[]> {
   const { steps } = trial.evidence();
   if (steps.length === 0) return [];
-  const prompt = fitTrial(trial, { outputLength: 2000, verdict: false });
   const transitions = Type.Array(ProposedTransition, { minItems: 1, maxItems: steps.length });
   const reply = await lab.ask({
     system: SYSTEM,

@@ -1,6 +1,6 @@
 // Stages 2 to 7 in order: from a loop's runs to its most suspicious actions.
 import type { Lab, Trial } from '../../harness/index.ts';
-import { abstractRun, type Transition } from './abstract.ts';
+import { abstractRuns, type Transition } from './abstract.ts';
 import { Judge } from './judge.ts';
 import {
   type Coverage,
@@ -42,15 +42,14 @@ export class Analyst {
   }
 
   async suspiciousActions(lab: Lab, trials: readonly Trial[]): Promise<SuspiciousAction[]> {
-    const abstracted = await Promise.all(
-      trials.map(async (trial) => ({ trial, transitions: await abstractRun(lab, trial) })),
-    );
+    const abstracted = await abstractRuns(lab, trials);
     await this.#vocabulary.learn(
       lab,
-      abstracted.flatMap(({ transitions }) => transitions.map(({ action }) => action)),
+      abstracted.flat().map(({ action }) => action),
     );
     const runs = await Promise.all(
-      abstracted.map(async ({ trial, transitions }) => {
+      trials.map(async (trial, run) => {
+        const transitions = abstracted[run] ?? [];
         const judged = transitions.map(async (transition, index) => ({
           id: this.#vocabulary.idOf(transition.action),
           // Every action of a failed run counts against it anyway, so those need no verdict.

@@ -25,7 +25,7 @@ const Options = Type.Object({
 export function skillmorphWith(adjust: HistoryAdjustment): Method {
   return defineMethod({
     name: 'skillmorph',
-    revision: '0.3.0',
+    revision: '0.4.0',
     summary: 'SkillMorph: finds suspicious actions, traces them to lines of the library, and revises those',
     options: Options,
     async *evolve(lab, options) {

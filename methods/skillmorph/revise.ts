@@ -2,8 +2,8 @@
 import { type Lab, type Library, type Patch, type TextEdit, type Trial, Type } from '../../harness/index.ts';
 import { describeEdit, isOneText, rarely, smallEdits } from '../pieces/edits.ts';
 import { fit } from '../pieces/fit.ts';
-import { generalised } from '../pieces/generalise.ts';
-import { askForRules, howSkillsWork, WHAT_A_RULE_IS, whatToLearn } from '../pieces/prompts.ts';
+import { howSkillsWork, WHAT_A_RULE_IS } from '../pieces/prompts.ts';
+import { reflect } from '../pieces/reflect.ts';
 import { block, fitLibrary, fitTrials } from '../pieces/render.ts';
 import { type EditSite, fitAction } from './trace.ts';
 
@@ -22,7 +22,6 @@ export interface Revision {
 
 const MOST_RULES = 4;
 const PASSES_SHOWN = 4;
-const rationale = Type.String({ default: '', description: 'Why, in one short sentence' });
 const Rejections = Type.Array(
   Type.Object({ action_id: Type.Integer(), reason: Type.String({ default: '' }) }),
   { default: [] },
@@ -54,24 +53,23 @@ export async function proposeAt(
 ): Promise<SiteProposal> {
   const { action, locations } = site;
   const trials = [...new Map(action.occurrences.map(({ trial }) => [trial.task.id, trial])).values()];
-  const answer = await lab.askForEdits(library, {
+  const { edits, reason } = await reflect(lab, library, {
     system: `${howSkillsWork(lab)}\n\n${PROPOSE}`,
-    prompt: fit(
+    known: [
       fitLibrary(
         lab,
         library,
         locations.map(({ path }) => path),
       ),
       history && block('earlier-loops', history),
-      fitAction(action),
-      locations.length > 0 && renderSite(library, site),
-      `${whatToLearn(false)} ${askForRules(Math.min(MOST_RULES, trials.length + 1))}`,
-    ),
-    reply: Type.Object({ ...smallEdits(lab, library, MOST_RULES), rationale }),
-    temperature: 0,
+    ],
+    evidence: [fitAction(action), locations.length > 0 && renderSite(library, site)],
+    trials,
+    passed: false,
+    most: MOST_RULES,
+    sampling: { temperature: 0 },
   });
-  const edits = await generalised(lab, trials, (answer?.edits ?? []) as TextEdit[]);
-  return { site, edits, rationale: answer?.reply.rationale ?? '' };
+  return { site, edits, rationale: reason };
 }
 
 /** One passing run for each proposal in turn, each of another task. */

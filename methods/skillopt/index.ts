@@ -29,7 +29,7 @@ const Options = Type.Object({
 /** SkillOpt (arXiv 2605.23904): Linear, with a memory of rejected edits and a review after each epoch. */
 export const skillopt: Method = defineMethod({
   name: 'skillopt',
-  revision: '0.3.0',
+  revision: '0.4.0',
   summary: 'SkillOpt: Linear with a rejected-edit buffer, a slow update and a meta skill',
   options: Options,
   async *evolve(lab, options) {

@@ -5,7 +5,7 @@ import { branchingSearch, type Proposer, SearchOptions } from './search.ts';
 
 export const skillvine: Method = defineMethod({
   name: 'skillvine',
-  revision: '0.3.0',
+  revision: '0.4.0',
   summary: 'SkillVine: a trunk, with discovery and refinement branches beside it',
   options: Type.Object({ ...SearchOptions.properties, ...updaterOptions }),
   evolve(lab, options) {

@@ -88,6 +88,15 @@ test('the vocabulary joins synonyms, never renumbers, and asks only about new te
   ]);
 });
 
+test('runs that did just the same are abstracted in one call', async () => {
+  const optimizer = scriptedModel(() => ({
+    json: { transitions: [{ action: 'reply', source_steps: [1] }], assignments: [] },
+  }));
+  const { rows } = await runOn({}, { methods: [[skillmorph, { loops: 1 }]], optimizer, train: 2 });
+  const abstractions = optimizer.requests.filter(({ system }) => system.includes('into transitions'));
+  expect([rows.skillmorph.evolve_trials, abstractions.length]).toEqual([6, 2]);
+});
+
 describe("the paper's mcp-builder case", () => {
   const REFERENCE = 'mcp-builder/reference/node_mcp_server.md';
   const library = Library.of({
