@@ -6,7 +6,7 @@ export interface Skill {
   description: string;
 }
 
-const FRONTMATTER = /^\s*---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|$)/s;
+const FRONTMATTER = /^\s*---[ \t]*(?:\r\n?|\n)(.*?)(?:\r\n?|\n)---[ \t]*(?:\r\n?|\n|$)/s;
 const MAX_DESCRIPTION = 1024;
 
 /** The skill's name if `path` is a `SKILL.md` exactly one folder deep. */
@@ -14,7 +14,7 @@ export function skillOf(path: string): string | undefined {
   return /^([^/]+)\/SKILL\.md$/.exec(path)?.[1];
 }
 
-const frontmatterIn = (text: string): string => FRONTMATTER.exec(text)?.[1] ?? '';
+const frontmatterIn = (text: string): string => FRONTMATTER.exec(text)?.[1]?.replace(/\r(?!\n)/g, '\n') ?? '';
 
 function wholeDescription(text: string): string {
   return readField(frontmatterIn(text), 'description').text.replace(/\s+/g, ' ').trim();

@@ -11,6 +11,11 @@ const skill = (yaml) => `---\n${yaml}\n---\nBody.\n`;
 const fieldsOf = (text) => parse(text.split(/^---$/m)[1]);
 
 describe('frontmatter', () => {
+  test.each(['\n', '\r\n', '\r'])('is read with %j at the ends of lines', (end) => {
+    const text = skill('name: a\ndescription: >\n  Fill in\n  forms.\nlicense: MIT').replaceAll('\n', end);
+    expect([describeSkill(text), skillBody(text)]).toEqual(['Fill in forms.', 'Body.']);
+  });
+
   test.each([
     ['>-\n  Fill in\n  forms.', 'Fill in forms.'],
     ['|\n  Fill in\n  forms.', 'Fill in forms.'],
