@@ -161,14 +161,19 @@ export function optimizerMetrics(records: readonly LineageRecord[]): OptimizerMe
   // Runs of 0.2.0 kept no tally.
   if (records.some(({ optimizer, evolution }) => !optimizer && evolution.calls.length > 0))
     return { optimizer_calls: null, lost_calls: null, lost_call_share: null };
-  const [asked, lost] = (['asked', 'lost'] as const).map((count) =>
-    total(records.map(({ optimizer }) => optimizer?.[count] ?? 0)),
-  ) as [number, number];
+  const own = callsBehind(records.filter(({ optimizer }) => optimizer));
+  const { asked, lost } = callsBehind(records);
   return {
-    optimizer_calls: asked,
-    lost_calls: lost,
+    optimizer_calls: own.asked,
+    lost_calls: own.lost,
     lost_call_share: asked > 0 ? (100 * lost) / asked : null,
   };
+}
+
+/** The optimiser calls that led to these lineages' libraries. In a transfer, its source made them. */
+export function callsBehind(records: readonly LineageRecord[]): { asked: number; lost: number } {
+  const tallies = records.flatMap(({ optimizer, sourceOptimizer }) => optimizer ?? sourceOptimizer ?? []);
+  return { asked: total(tallies.map(({ asked }) => asked)), lost: total(tallies.map(({ lost }) => lost)) };
 }
 
 function libraryMetrics(results: RunResults, records: readonly LineageRecord[]): LibraryMetrics {

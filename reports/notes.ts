@@ -117,7 +117,9 @@ export function notesOnMethods(rows: readonly Labelled[]): string[] {
 
 function lostCalls(row: Entrant): Maybe {
   const metrics = optimizerMetrics(recordsOf(row));
-  return lostMostCalls(metrics) && `${metrics.lost_calls} of ${metrics.optimizer_calls}`;
+  if (!lostMostCalls(metrics)) return false;
+  const { optimizer_calls: asked, lost_calls: lost, lost_call_share: share } = metrics;
+  return asked ? `${lost} of ${asked}` : `${share?.toFixed(0)}% in the run that evolved it`;
 }
 
 function shortened(row: Entrant): Maybe {

@@ -9,8 +9,9 @@ import type { ConfiguredMethod, Experiment } from '../../harness/run/experiment.
 import type { Cell } from '../../harness/run/study.ts';
 import { finalDeployment } from '../../harness/store/deployments.ts';
 import { lineageKey, RunReader } from '../../harness/store/reader.ts';
-import type { MethodRecord } from '../../harness/store/records.ts';
+import type { LineageRecord, MethodRecord } from '../../harness/store/records.ts';
 import { plural, slug } from '../../harness/text.ts';
+import { callsBehind } from '../../reports/metrics.ts';
 import { finalVersion } from '../../reports/results.ts';
 import type { LibrarySource } from './library-sources.ts';
 
@@ -60,6 +61,25 @@ function joined(deployments: readonly Deployment[], what: string): Deployment {
   };
 }
 
+const nameOf = (source: LibrarySource, { label }: MethodRecord): string =>
+  `${label} on ${describe(source.record)}`;
+
+function sourceLineages(
+  source: LibrarySource,
+  method: MethodRecord,
+  seed: number,
+  group: string,
+): LineageRecord[] {
+  const reader = new RunReader(source.folder);
+  const stored = { ...method, label: labelAmong(reader.run()?.methods ?? [], method) };
+  return groupsFor(source, group).map((name) => {
+    const record = reader.find('lineages', lineageKey(stored, seed, name));
+    if (record?.status !== 'complete')
+      throw new Suspended(`${nameOf(source, method)} has not finished under seed ${seed}`);
+    return record;
+  });
+}
+
 function deploymentOf(
   source: LibrarySource,
   { models }: Experiment,
@@ -68,13 +88,9 @@ function deploymentOf(
   group: string,
 ): Deployment {
   const reader = new RunReader(source.folder);
-  const run = reader.run();
-  const stored = { ...method, label: labelAmong(run?.methods ?? [], method) };
-  const what = `${method.label} on ${describe(source.record)}`;
-  const deployments = groupsFor(source, group).map((name) => {
-    const record = reader.find('lineages', lineageKey(stored, seed, name));
-    if (record?.status !== 'complete') throw new Suspended(`${what} has not finished under seed ${seed}`);
-    const embedding = finalVersion(record).retrieves && run?.conditions.embedding;
+  const what = nameOf(source, method);
+  const deployments = sourceLineages(source, method, seed, group).map((record) => {
+    const embedding = finalVersion(record).retrieves && reader.run()?.conditions.embedding;
     // Without one, retrieval would silently compare words instead.
     if (embedding && !models.embedding)
       throw new InputError(`${what} retrieves by embeddings; give --embedding-model ${embedding.id}`);
@@ -92,7 +108,11 @@ function redeploying(source: LibrarySource, target: Experiment, record: MethodRe
       yield deploymentOf(source, target, record, seed, group);
     },
   });
-  return { label, options, revision, method: methodFor({ seed: 0, group: '' }), methodFor };
+  const sourceOptimizer: ConfiguredMethod['sourceOptimizer'] = ({ seed, group }) => {
+    const calls = callsBehind(sourceLineages(source, record, seed, group));
+    return calls.asked > 0 ? calls : undefined;
+  };
+  return { label, options, revision, method: methodFor({ seed: 0, group: '' }), methodFor, sourceOptimizer };
 }
 
 /** `target` with the source's rows in place of its own methods. */

@@ -58,7 +58,8 @@ export async function evolve(run: RunParts, job: LineageJob): Promise<LineageEnd
     const chosen = method.methodFor?.({ seed, group: group.name }) ?? method.method;
     await runMethod(lineage, chosen, method.options);
     await lineage.score();
-    end = { record: lineage.toRecord('complete', null) };
+    const sourceOptimizer = method.sourceOptimizer?.({ seed, group: group.name });
+    end = { record: { ...lineage.toRecord('complete', null), ...(sourceOptimizer && { sourceOptimizer }) } };
   } catch (error) {
     end = stoppedBy(error);
   }

@@ -13,7 +13,7 @@ import type { Protocol } from '../protocols/protocol.ts';
 import type { Remote } from '../queue/queue.ts';
 import type { SandboxProvider } from '../sandbox.ts';
 import { checkOptions } from '../schema.ts';
-import type { CallRole, CheckpointBudget, LibraryFrom } from '../store/records.ts';
+import type { CallRole, CheckpointBudget, LibraryFrom, LineageRecord } from '../store/records.ts';
 import type { SharedStore } from '../store/shared.ts';
 import { lookUp } from '../suggest.ts';
 import type { Benchmark, Scoring, Task, TaskEntry } from '../task.ts';
@@ -28,6 +28,8 @@ export interface ConfiguredMethod {
   revision: string;
   /** Takes the place of `method` where each lineage needs another. It is called when the lineage starts. */
   methodFor?(lineage: { seed: number; group: string }): Method;
+  /** For a transfer: the optimiser calls behind what the lineage deploys. */
+  sourceOptimizer?(lineage: { seed: number; group: string }): LineageRecord['sourceOptimizer'];
 }
 
 /** A run with every part in hand. */

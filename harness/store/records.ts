@@ -352,6 +352,8 @@ export const LineageRecord = Type.Object({
   refusals: Type.Array(Type.Object({ step: Count, reason: Text })),
   /** Absent if it never asked the optimiser, and in runs of 0.2.0 and before. */
   optimizer: Type.Optional(OptimizerTally),
+  /** In a transfer: the calls that the source made for this library. */
+  sourceOptimizer: Type.Optional(Type.Object({ asked: Count, lost: Count })),
   /** These two are also absent in published files. */
   consultations: Type.Optional(Type.Array(ConsultationRecord)),
   patches: Type.Optional(Type.Array(PatchRecord)),

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { readResults } from '../../index.ts';
 import { cli, NO_DOCKER, start, succeed, timeless } from '../support/cli.ts';
 import { allTextIn, filesIn, scratch } from '../support/files.ts';
-import { chat, serve } from '../support/server.ts';
+import { chat, isOptimiser, modelFlags, serve } from '../support/server.ts';
 
 const words = (command) => command.split(' ');
 
@@ -204,4 +204,23 @@ test("a transfer keeps its source's rows, and refuses tasks that the source lear
       code: 2,
       stderr: expect.stringContaining(cause),
     });
+});
+
+test('a transfer of a library whose optimiser calls were mostly lost is not ranked either', async () => {
+  let asked = 0;
+  const server = await serve((request) =>
+    chat({ content: isOptimiser(request) && ++asked === 1 ? '{"rules":["If a, then yes."]}' : 'yes' }),
+  );
+  const questions = Array.from({ length: 8 }, (_, index) => `Question ${index}?,yes`);
+  const options = { cwd: scratch({ 'a.csv': ['question,answer', ...questions].join('\n') }) };
+  const run = ['run', ...words('--benchmark qa:a.csv --split 4,1,3'), ...modelFlags(server)];
+  await succeed([...run, ...words('--method skillflow --method static --out source')], options);
+  const { stdout } = await succeed([...run, ...words('--library-from source --out moved')], options);
+  expect(stdout).toMatch(/Not ranked.*skillflow \(75% in the run that evolved it\)/s);
+  await succeed(words('publish moved'), options);
+  for (const folder of ['moved', 'results'])
+    expect(readResults(join(options.cwd, folder))).toMatchObject([
+      { method: 'skillflow', rank: null, optimizer_calls: 0, lost_call_share: 75 },
+      { method: 'static', rank: 1, lost_call_share: null },
+    ]);
 });
