@@ -1,4 +1,5 @@
 // Each table as files for programs and for papers.
+
 import type { VNode } from 'preact';
 import type { Board } from '../../boards.ts';
 import { conditionFields, labelsOf } from '../../conditions.ts';
@@ -6,6 +7,7 @@ import { notesOn } from '../../notes.ts';
 import { FOR_PEOPLE, FOR_PROGRAMS, type Section } from '../../tables/formats.ts';
 import { KINDS } from '../../tables/kinds.ts';
 import type { SiteOutput } from '../output.ts';
+import { Badge } from '../shell/parts.tsx';
 
 const FORMATS = { csv: 'CSV', json: 'JSON', tex: 'LaTeX' };
 
@@ -70,5 +72,24 @@ export function Downloads({
         </a>
       ))}
     </span>
+  );
+}
+
+/** The top of a card whose table can be downloaded. */
+export function CardHeading({
+  id,
+  title,
+  origin,
+}: {
+  id: string;
+  title: string;
+  origin: Board['origin'];
+}): VNode {
+  return (
+    <div class="heading">
+      <h2>{title}</h2>
+      <Badge kind={origin} />
+      <Downloads name={id} title={title} />
+    </div>
   );
 }

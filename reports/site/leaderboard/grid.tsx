@@ -14,10 +14,10 @@ import { marksOf, programRows, sectionOf } from '../../tables/paper.ts';
 import { type Block, type PaperTable, paperTables } from '../../tables/paper-tables.ts';
 import { distinct } from '../../tables/sections.ts';
 import type { SiteOutput } from '../output.ts';
-import { Badge, MethodMark, Notes } from '../shell/parts.tsx';
+import { MethodMark, Notes } from '../shell/parts.tsx';
 import { boardPage, GRID_PAGE } from './addresses.ts';
 import type { Leaderboard } from './content.ts';
-import { Downloads, writeDownloads } from './downloads.tsx';
+import { CardHeading, writeDownloads } from './downloads.tsx';
 import { type Column, Stacked, Table } from './table.tsx';
 
 const SPREAD = { spread: 'ci' } as const;
@@ -147,11 +147,7 @@ function GridCard({ id, title, origin, table, section, leaderboard }: CardProps)
   const shading = table.baseline && `Blue is a gain over ${table.baseline}, and orange a loss.`;
   return (
     <section class="card" data-origin={origin}>
-      <div class="heading">
-        <h2>{title}</h2>
-        <Badge kind={origin} />
-        <Downloads name={id} title={title} />
-      </div>
+      <CardHeading {...{ id, title, origin }} />
       <div class="grid">
         <div style={{ '--columns': table.columns.length + 1 }}>
           {table.blocks.map((block, index) => [

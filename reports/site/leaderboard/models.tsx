@@ -4,11 +4,11 @@ import type { Board } from '../../boards.ts';
 import { notesOn } from '../../notes.ts';
 import { totalCostOf } from '../../total-cost.ts';
 import type { SiteOutput } from '../output.ts';
-import { Badge, Notes } from '../shell/parts.tsx';
+import { Notes } from '../shell/parts.tsx';
 import { MODELS_PAGE } from './addresses.ts';
 import { ATTEMPT_COLUMNS, marksKey, rankingColumns } from './columns.tsx';
 import type { Leaderboard } from './content.ts';
-import { Downloads, writeBoardDownloads } from './downloads.tsx';
+import { CardHeading, writeBoardDownloads } from './downloads.tsx';
 import { conditionsOf, LeadSentence } from './facts.tsx';
 import { Table } from './table.tsx';
 
@@ -17,11 +17,7 @@ function ModelCard({ board }: { board: Board }): VNode {
   const cost = totalCostOf(board);
   return (
     <section class="card" data-origin={origin}>
-      <div class="heading">
-        <h2>{title}</h2>
-        <Badge kind={origin} />
-        <Downloads name={id} title={title} />
-      </div>
+      <CardHeading {...{ id, title, origin }} />
       <p class="caption">{conditionsOf(board)}</p>
       <LeadSentence board={board} />
       <Table
