@@ -1,12 +1,36 @@
 import { defineConfig } from 'vitest/config';
 
+/** These change the process's variables, clock or console, so each gets a process of its own. */
+const ISOLATED = [
+  'sandbox',
+  'registry',
+  'model-*',
+  'context-window',
+  'hub',
+  'retrieval',
+  'task-sources',
+  'untrusted',
+].map((name) => `tests/*/${name}.test.ts`);
+
+// Generous, because no test measures speed: these only end a test that hangs.
+const timeouts = { testTimeout: 180_000, hookTimeout: 180_000 };
+
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts'],
     globalSetup: 'tests/support/global-setup.ts',
-    // Generous, because no test measures speed: these only end a test that hangs.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
     maxWorkers: 3,
+    projects: [
+      { test: { name: 'isolated', include: ISOLATED, ...timeouts } },
+      // Loading and warming up the code again for each file would take longer than most of them run.
+      {
+        test: {
+          name: 'shared',
+          include: ['tests/**/*.test.ts'],
+          exclude: ISOLATED,
+          isolate: false,
+          ...timeouts,
+        },
+      },
+    ],
   },
 });

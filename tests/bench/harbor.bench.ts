@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { filesIn, writeFiles } from '../support/disk.ts';
+import { harborEnv } from '../support/harbor-env.ts';
 import { lineServer } from '../support/services.ts';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
@@ -43,7 +44,6 @@ const [count = '24', ...named] = process.argv.slice(2);
 const TASKS = Number(count);
 const cwd = mkdtempSync(join(tmpdir(), 'skillarena-bench-'));
 
-const { PATH, DOCKER_HOST, DOCKER_CONFIG } = process.env;
 /** Linux's count, in hundredths of a second, for the commands that have ended. The engine's own work is not in it. */
 function cpuSeconds() {
   const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(') ')[1].split(' ').slice(13);
@@ -51,15 +51,7 @@ function cpuSeconds() {
 }
 function measure(program, command, countPassed, expected = TASKS) {
   const [started, spent] = [performance.now(), cpuSeconds()];
-  const env = {
-    PATH,
-    DOCKER_HOST,
-    DOCKER_CONFIG,
-    HOME: cwd,
-    HARBOR_TELEMETRY: '0',
-    LITELLM_LOCAL_MODEL_COST_MAP: 'True',
-  };
-  execFileSync(program, command.split(' '), { cwd, env, stdio: 'pipe' });
+  execFileSync(program, command.split(' '), { cwd, env: harborEnv(cwd), stdio: 'pipe' });
   const minutes = (performance.now() - started) / 60_000;
   if (countPassed() !== expected) throw new Error(`${program} did not pass every task; see ${cwd}`);
   return { perMinute: +(TASKS / minutes).toFixed(1), cpu: +((cpuSeconds() - spent) / TASKS).toFixed(2) };

@@ -18,6 +18,8 @@ const methods = all.map((method) => [
   method,
   Object.fromEntries(Object.entries(SHORT).filter(([key]) => key in (method.options?.properties ?? {}))),
 ]);
+/** An ablation runs its method's code, so the longest tests leave those out. */
+const originals = methods.filter(([{ name }]) => !/^skill(vine|morph)-/.test(name));
 const CONTROLS = ['vanilla', 'static', 'history', 'placebo'];
 const LEARNERS = all.map(({ name }) => name).filter((name) => !CONTROLS.includes(name));
 const splitter = seededSplit([2, 1, 1], 1);
@@ -28,9 +30,9 @@ afterAll(() => docker.close());
 
 describe.each([lifelong, holdout(splitter), crossfold])('every method, under $name,', (protocol) => {
   test.each([
-    ['an empty', Library.empty],
-    ['a multi-file', flawedLibrary()],
-  ])('completes from %s library, and tries to change it', async (_, library) => {
+    ['an empty', Library.empty, originals],
+    ['a multi-file', flawedLibrary(), methods],
+  ])('completes from %s library, and tries to change it', async (_, library, methods) => {
     const { problems, rows, versions, results } = await run({
       tasks: await family({ holdout: 16, crossfold: 8, lifelong: 6 }[protocol.name]),
       protocol,
@@ -47,15 +49,17 @@ describe.each([lifelong, holdout(splitter), crossfold])('every method, under $na
     expect(
       refusals.filter(({ reason }) => !/^the target .* is not in |is null, not text/.test(reason)),
     ).toEqual([]);
+    const learners = Object.keys(rows).filter((name) => LEARNERS.includes(name));
+    expect(learners).toHaveLength(methods.length - CONTROLS.length);
     expect(
-      LEARNERS.filter((name) => !versions.some(({ method, parent }) => method === name && parent)),
+      learners.filter((name) => !versions.some(({ method, parent }) => method === name && parent)),
     ).toEqual([]);
   });
 
   test.skipIf(!hasDocker || protocol === crossfold)(
     'completes in Docker, with the rewards that it gets embedded',
     async () => {
-      const experiment = { tasks: await family(protocol === lifelong ? 2 : 4), protocol, methods };
+      const experiment = { tasks: await family(protocol === lifelong ? 2 : 4), protocol, methods: originals };
       const rewards = ({ problems, trials }) => [
         problems,
         trials.map(({ method, reward }) => [method, reward]),
@@ -121,16 +125,16 @@ test.each(['training', 'validation'])(
 
 test('every method passes the conformance kit', async () => {
   const configured = await Promise.all(
-    methods.map(([method, options]) => configureMethod(method, { options })),
+    originals.map(([method, options]) => configureMethod(method, { options })),
   );
   const findings = await checkMethods(configured);
-  expect(findings).toHaveLength(all.length * 3 * 5);
+  expect(findings).toHaveLength(originals.length * 3 * 5);
   expect(findings.filter(({ problem }) => problem)).toEqual([]);
 }, 240_000);
 
 test('early stopping changes no decision and no optimiser request of any method', async () => {
   const tasks = await family(18);
-  const full = methods.map(([method, options]) => [
+  const full = originals.map(([method, options]) => [
     method,
     { ...options, fullValidation: true },
     `${method.name} full`,
@@ -145,7 +149,7 @@ test('early stopping changes no decision and no optimiser request of any method'
         tasks: isLifelong ? tasks.slice(0, 6) : tasks,
         protocol: isLifelong ? lifelong : holdout(seededSplit([3, 5, 1], seed)),
         library: flawed ? flawedLibrary() : Library.empty,
-        methods: [...methods, ...full],
+        methods: [...originals, ...full],
         seeds: [seed],
       });
       expect(problems).toEqual([]);
@@ -156,8 +160,8 @@ test('early stopping changes no decision and no optimiser request of any method'
         versions.map(({ library, parent, verdict }) => [library, parent, verdict]),
         evolution.calls,
       ];
-      for (const [index, stopped] of records.slice(0, all.length).entries()) {
-        const whole = records[all.length + index];
+      for (const [index, stopped] of records.slice(0, originals.length).entries()) {
+        const whole = records[originals.length + index];
         expect(decisions(stopped), stopped.method).toEqual(decisions(whole));
         expect(whole.evolution.trials).toEqual(expect.arrayContaining(stopped.evolution.trials));
         stoppedTrials += stopped.evolution.trials.length;

@@ -222,13 +222,16 @@ describe.skipIf(!hasDocker)('in Docker', () => {
   test.skipIf(!hasData)(
     "on the real tasks, every gold passes and no input does; the reference's exceptions are exactly the known ones",
     async () => {
+      // LibreOffice takes a second over each, so only `npm run test:data` checks them all.
+      const chosen = process.env.ALL_DATA ? [] : ['130-9', '283-32', '42930', '60-7', '73-45'];
       const check = [
         'check',
+        ...chosen.flatMap((id) => ['--task', id]),
         '--benchmark',
         `spreadsheetbench:${join(DATA, 'spreadsheetbench')}`,
         ...IN_DOCKER,
       ];
-      expect((await succeed(check)).stdout).toContain('80 tasks: 80 sound, 0 broken.');
+      expect((await succeed(check)).stdout).toContain(`tasks: ${chosen.length || 80} sound, 0 broken.`);
       const { stdout } = await cli([...check, '--scoring', 'reference']);
       const listed = (problem) =>
         [...stdout.matchAll(new RegExp(`^[\\w-]+/(\\S+) .*${problem}`, 'gm'))].map(([, id]) => id).sort();

@@ -14,6 +14,7 @@ import { IMAGE } from '../support/harbor-cases/case.ts';
 import { COMPOSE, NETWORKS, OUTSIDE_HOST, OUTSIDE_PORT } from '../support/harbor-cases/services.ts';
 import { ENVIRONMENTS, REWARDS, VERIFIERS } from '../support/harbor-cases/single.ts';
 import { STEPS } from '../support/harbor-cases/steps.ts';
+import { harborEnv } from '../support/harbor-env.ts';
 import { startOutside } from '../support/outside.ts';
 
 const MAIN = new URL('../../dist/cli/main.js', import.meta.url).pathname;
@@ -31,15 +32,7 @@ const isTried = (agent, { nop }) => agent === 'oracle' || nop !== 0 || Boolean(p
 
 const cwd = mkdtempSync(join(tmpdir(), 'skillarena-cases-'));
 afterAll(() => rmSync(cwd, { recursive: true }));
-const { PATH, DOCKER_HOST, DOCKER_CONFIG } = process.env;
-const env = {
-  PATH,
-  DOCKER_HOST,
-  DOCKER_CONFIG,
-  HOME: cwd,
-  HARBOR_TELEMETRY: '0',
-  LITELLM_LOCAL_MODEL_COST_MAP: 'True',
-};
+const env = harborEnv(cwd);
 
 const outside = hasDocker ? await startOutside() : undefined;
 afterAll(() => outside?.stop());

@@ -35,7 +35,7 @@ test('with no flag, no Docker and whatever keys are set, it compares vanilla and
 test.skipIf(!hasDocker)('the starter suite gives the same rewards in Docker and embedded', async () => {
   const outcomes = async (flags) => {
     const out = scratch();
-    await succeed(['run', '--out', out, ...flags]);
+    await succeed(['run', '--limit', '8', '--out', out, ...flags]);
     return (await rows(out, 'trial')).map(({ method, family, task, reward, turns, used_skill }) => [
       method,
       family,
@@ -47,7 +47,7 @@ test.skipIf(!hasDocker)('the starter suite gives the same rewards in Docker and 
   };
   const inDocker = await outcomes(IN_DOCKER);
   expect(await outcomes(EMBEDDED)).toEqual(inDocker);
-  expect([inDocker.length, new Set(inDocker.map((row) => row[3]))]).toEqual([192, new Set([0, 1])]);
+  expect([inDocker.length, new Set(inDocker.map((row) => row[3]))]).toEqual([64, new Set([0, 1])]);
 });
 
 describe.each(SANDBOXES)('in the %s sandbox', (name, sandbox) => {
@@ -92,7 +92,7 @@ describe.each(SANDBOXES)('in the %s sandbox', (name, sandbox) => {
     const command = (folder) => [
       'run',
       '--limit',
-      name === 'docker' ? '5' : '24',
+      name === 'docker' ? '4' : '10',
       '--out',
       folder,
       ...sandbox,

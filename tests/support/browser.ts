@@ -48,7 +48,9 @@ export function useBrowser() {
 /** What axe-core finds serious or critical in the page as it stands. */
 export async function seriousFaults(page) {
   await page.evaluate(AXE);
-  const { violations } = await page.evaluate(() => axe.run({ preload: false, resultTypes: ['violations'] }));
+  const { violations } = await page.evaluate(() =>
+    window.axe.run({ preload: false, resultTypes: ['violations'] }),
+  );
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .map(({ id, nodes }) => `${id}: ${nodes[0].html}: ${nodes[0].failureSummary}`);

@@ -159,7 +159,7 @@ describe('on the starter suite', () => {
   );
 
   test('linear, random and skillvine pay for their common trunk once, and each is charged as if alone', async () => {
-    const tasks = await starterTasks(5);
+    const tasks = (await starterTasks(8)).filter(({ family }) => family === 'sales-orders');
     const runAll = (...methods) =>
       run({ tasks, protocol, methods: methods.map((method) => [method, options]) });
     const together = await runAll(linear, random, skillvine);
