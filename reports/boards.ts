@@ -50,7 +50,7 @@ type Unnamed = Omit<Board, 'title' | 'differs'>;
 
 const originOf = ({ results, method }: Entrant): Origin => results.origin(method);
 
-export function boardId({ run }: RunResults, origin: Origin): string {
+function boardId({ run }: RunResults, origin: Origin): string {
   const { benchmark, model } = labelsOf(run);
   const identity = hashValue([fingerprintOf(run.conditions), origin, benchmark, model]);
   return `${slug(`${benchmark} ${model}`)}-${short(identity)}`;

@@ -136,7 +136,7 @@ export function metricsOf(
 }
 
 /** The final versions' results, if each ran every validation task. Under `lifelong` there is no such set. */
-export function validationOf(results: RunResults, method: MethodRecord): Observation[] | undefined {
+function validationOf(results: RunResults, method: MethodRecord): Observation[] | undefined {
   const finals = results.lineages(method).map(({ seed, group, record }) => {
     const keys = record?.status === 'complete' ? finalVersion(record).validation : [];
     return { seed, keys, isWhole: keys.length > 0 && keys.length === group.validation.length };
@@ -198,7 +198,7 @@ function perSeed(records: readonly LineageRecord[], sum: number | null): number 
 }
 
 /** What each seed was charged for, as keys. A call that two seeds share is charged to both. */
-export function chargedTo(records: readonly LineageRecord[], kind: 'trials' | 'calls'): string[] {
+function chargedTo(records: readonly LineageRecord[], kind: 'trials' | 'calls'): string[] {
   return [...groupBy(records, ({ seed }) => seed).values()].flatMap((own) => [
     ...new Set(own.flatMap(({ evolution }) => evolution[kind])),
   ]);

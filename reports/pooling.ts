@@ -39,7 +39,7 @@ const outcomeOf = ({ task, repeat, reward, turns, tokens, library }: Attempt): s
   [task, repeat, reward, turns, tokens?.input, tokens?.output, library].join();
 
 /** Whether all that `copy` has for this seed is in `original`, as in a published file, also one made half way. */
-export function isCopy(copy: Entrant, original: Entrant, seed: number): boolean {
+function isCopy(copy: Entrant, original: Entrant, seed: number): boolean {
   if (!original.method.seeds.includes(seed)) return false;
   const outcomes = (entrant: Entrant): string[] => [
     ...attemptsOf(entrant.results, entrant.method)

@@ -4,7 +4,7 @@ import { clip, type Fitted } from '../../harness/index.ts';
 const SEPARATOR = '\n\n';
 
 /** Equal shares, except that what a short part does not need goes to the others. */
-export function sharesOf(lengths: readonly number[], room: number): number[] {
+function sharesOf(lengths: readonly number[], room: number): number[] {
   let level = Infinity;
   let left = Math.max(0, room);
   for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {

@@ -144,7 +144,7 @@ function oneReply(task: string, feedback: string, reply: string): string[] {
   ];
 }
 
-export function renderStep(step: Step, number: number, view: TrialView = {}): string {
+function renderStep(step: Step, number: number, view: TrialView = {}): string {
   const { outputLength = 3000, messageLength = Infinity } = view;
   const calls = (step.tool_calls ?? []).map(({ function_name: tool, arguments: input }) => {
     const text = typeof input.command === 'string' ? input.command : JSON.stringify(input);

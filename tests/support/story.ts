@@ -7,7 +7,7 @@ import { skillFile } from './files.ts';
 export const SKILL = 'answers/SKILL.md';
 export const NOTES = 'answers/notes.txt';
 const FILLER = Array.from({ length: 12 }, (_, index) => `- Filler ${index + 1}.`).join('\n');
-export const FIRST_SKILL = skillFile('answers', `# Answers\n\n${FILLER}\n- Always write **42** to the file.`);
+const FIRST_SKILL = skillFile('answers', `# Answers\n\n${FILLER}\n- Always write **42** to the file.`);
 export const FINAL_SKILL = FIRST_SKILL.replace('Always', 'Mostly');
 
 const REWORDING = { op: 'replace', path: SKILL, target: 'Always write', content: 'Mostly write' };

@@ -51,7 +51,7 @@ function rankColumn(board: Board): Column<BoardRow> {
 }
 
 /** Without `markOf`, the rows are models. */
-export function nameColumn(markOf?: MarkOf): Column<BoardRow> {
+function nameColumn(markOf?: MarkOf): Column<BoardRow> {
   return {
     id: 'name',
     heading: markOf ? 'Method' : 'Agent and model',
