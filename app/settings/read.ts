@@ -23,12 +23,16 @@ export interface CellSettings {
   settings: Settings;
   /** The settings that the user gave, as against defaults. */
   given: ReadonlySet<string>;
+  /** The experiment file lists several cells, though flags may have picked only this one. */
+  inStudyFile?: boolean;
 }
 
 function cellsOf(file: Stated, flags: Stated): CellSettings[] {
   const given = normalised(Object.entries(flags).filter(([, value]) => value !== undefined));
+  const inStudyFile = AXES.some((axis) => [file[axis]].flat().length > 1);
   return gridOf(file, given).map(({ labels, stated }) => ({
     labels,
+    inStudyFile,
     settings: checked(stated),
     given: new Set(Object.keys(stated)),
   }));

@@ -9,6 +9,7 @@ import type { Experiment } from '../../harness/run/experiment.ts';
 import { type RunHooks, type RunSummary, runExperiment } from '../../harness/run/run.ts';
 import { type Cell, runStudy, type Study } from '../../harness/run/study.ts';
 import { cellsIn } from '../../harness/store/cells.ts';
+import { RunReader } from '../../harness/store/reader.ts';
 import { slug } from '../../harness/text.ts';
 import { shortModel } from '../../reports/conditions.ts';
 import { RunResults } from '../../reports/results.ts';
@@ -111,8 +112,9 @@ export async function assembleWork(
   const { out, transfer = [] } = (settings[0] as CellSettings).settings;
   const folder = out ?? defaultStudyFolder(cells);
   cells.push(...cellsAcross(transfer, cells, folder, notify));
-  // One cell of a study may be run by itself.
-  if (cells.length === 1 && cellsIn(folder).size === 0) return (cells[0] as Cell).experiment;
+  // One cell of a study may be run by itself, also before any other.
+  const opensStudy = settings[0]?.inStudyFile && out !== undefined && !new RunReader(out).run();
+  if (cells.length === 1 && !opensStudy && cellsIn(folder).size === 0) return (cells[0] as Cell).experiment;
   return { cells, folder, ownsFolder: true };
 }
 

@@ -117,6 +117,14 @@ describe('a study of two models on their own servers', () => {
     expect(allTextIn(out)).not.toContain('secret-key');
   });
 
+  test('may begin with one cell, which is not paid for again', async () => {
+    const { options, out, calls } = await setUp();
+    await succeed(words('run s.json --model openai-compatible/m1 --benchmark qa:b.csv'), options);
+    expect(calls()).toEqual([0, 10]);
+    await succeed(words('run s.json'), options);
+    expect([calls(), readResults(out).length]).toEqual([[20, 20], 4]);
+  });
+
   test('resumes after kill -9 with no finished trial paid twice', async () => {
     let hangs = true;
     let answered = 0;
