@@ -20,7 +20,9 @@ import { meanOf, type Observation, total } from './statistics/variance.ts';
 type Scores<Name extends string> = Record<Name | `${Name}_low` | `${Name}_high`, number | null>;
 type Numbers<Name extends string> = Record<Name, number | null>;
 type LibraryMetrics = Numbers<'n_skills' | 'skills_created'>;
-type EvolutionMetrics = Numbers<`evolve_${'trials' | 'cost_usd'}${'' | '_per_seed'}` | 'refused_patches'>;
+type EvolutionMetrics = Numbers<
+  `evolve_${'trials' | 'cost_usd'}${'' | '_per_seed'}` | 'optimizer_cost_share' | 'refused_patches'
+>;
 type OptimizerMetrics = Numbers<'optimizer_calls' | 'lost_calls' | 'lost_call_share'>;
 
 export interface Metrics
@@ -209,6 +211,7 @@ const UNKNOWN_EVOLUTION: EvolutionMetrics = {
   evolve_cost_usd: null,
   evolve_trials_per_seed: null,
   evolve_cost_usd_per_seed: null,
+  optimizer_cost_share: null,
   refused_patches: null,
 };
 
@@ -219,11 +222,13 @@ function evolutionMetrics(results: RunResults, records: readonly LineageRecord[]
       ...trials.map((key) => results.trial(key).costUsd),
       ...[...keys].map((key) => results.source.callCost(key)),
     ]);
+  const [whole, ofCalls] = [costWith(calls), sumKnown(calls.map((key) => results.source.callCost(key)))];
   return {
     evolve_trials: trials.length,
     evolve_cost_usd: costWith(new Set(calls)),
     evolve_trials_per_seed: perSeed(records, trials.length),
-    evolve_cost_usd_per_seed: perSeed(records, costWith(calls)),
+    evolve_cost_usd_per_seed: perSeed(records, whole),
+    optimizer_cost_share: whole && ofCalls !== null ? (100 * ofCalls) / whole : null,
     refused_patches: records.reduce((sum, { refusals }) => sum + refusals.length, 0),
   };
 }

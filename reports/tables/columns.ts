@@ -109,6 +109,10 @@ const COLUMNS = {
   total_cost_usd: evolutionCost('Total cost/seed', 'total_cost_usd'),
   evolve_trials: evolutionTrials('Evo. trials, all seeds', 'evolve_trials'),
   evolve_cost_usd: evolutionCost('Evo. cost, all seeds', 'evolve_cost_usd'),
+  optimizer_cost_share: {
+    ...number('%cost in optimiser', (row) => row.optimizer_cost_share?.toFixed(1)),
+    value: (row) => row.optimizer_cost_share,
+  },
   lost_call_share: {
     ...number('%lost calls', (row) => row.lost_call_share?.toFixed(1)),
     value: (row) => row.lost_call_share,

@@ -1,5 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
+import { defineMethod } from '../../harness/index.ts';
 import { ModelError } from '../../harness/models/model.ts';
 import { skillflow } from '../../methods/skillflow.ts';
 import { frozen } from '../../methods/static.ts';
@@ -8,6 +9,7 @@ import { summaryRows } from '../../reports/summary.ts';
 import { renderTable } from '../../reports/tables/table.ts';
 import { commandsModel, makeTask, makeTasks, run, scriptedModel } from '../support/experiment.ts';
 import { skillFile } from '../support/files.ts';
+import { runOn } from '../support/landscape.ts';
 
 const SOLVE = 'echo 42 > answer';
 // At 2, 0.5, 4 and 10 USD per million: 0.002 + 0.001 + 0.002 + 0.002 = 0.007 a call.
@@ -218,4 +220,22 @@ describe('tables', () => {
     expect(table('text')).not.toContain('\x1b');
     for (const format of ['text', 'md', 'latex']) expect(table(format)).toContain('SIMULATED');
   });
+});
+
+test("the optimiser's share of evolution's cost is of what each seed was charged", async () => {
+  // Every scripted call costs the same: one question and three trials make a quarter.
+  const asking = defineMethod({
+    name: 'asking',
+    async *evolve(lab) {
+      await lab.rollout(lab.root, lab.trainingTasks());
+      await lab.ask({ system: '', prompt: 'Why?' });
+      yield lab.root;
+    },
+  });
+  const optimizer = scriptedModel(() => ({ text: 'Because.' }));
+  const { rows } = await runOn({}, { methods: [asking, vanilla], optimizer, train: 3, seeds: [1, 2] });
+  expect([rows.asking.optimizer_cost_share, rows.vanilla.optimizer_cost_share]).toEqual([
+    expect.closeTo(25),
+    null,
+  ]);
 });
