@@ -130,8 +130,13 @@ export class Trials {
   async #attempt({ key, inputs, request, sandboxes, journal }: Job, replay: boolean): Promise<Execution> {
     const { store, meter, control, agent, workers } = this.options;
     if (workers) return workers.attempt(key, inputs, request, replay);
-    const metered: Call = (modelRequest) => {
+    const startAhead = (): void => {
       if (!control.starts.aborted) this.#warmUp.startNext();
+    };
+    // Such an agent never waits for a model, but its own sandbox's start leaves the machine partly idle.
+    if (!agent.usesModel) startAhead();
+    const metered: Call = (modelRequest) => {
+      startAhead();
       return meter.call('agent', key, modelRequest);
     };
     const call = journal

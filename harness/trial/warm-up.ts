@@ -19,7 +19,7 @@ export class WarmUp {
     memo(this.#waiting, step, () => new Map<string, Environment>()).set(key, environment);
   }
 
-  /** Starts one more sandbox. It is called while a trial waits for its model, when the machine is idle. */
+  /** Starts one more sandbox. It is called when a trial is about to wait, as for its model. */
   startNext(): void {
     if (this.#warm.size >= Math.min(MOST_WARM, Math.ceil(this.concurrency / 2))) return;
     const step = Math.min(...this.#waiting.keys());

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { nop } from '../../adapters/agents/scripted.ts';
 import { embedded } from '../../adapters/sandboxes/embedded.ts';
 import { RunControl } from '../../harness/run/control.ts';
 import { makeTask, run, scriptedModel } from '../support/experiment.ts';
@@ -32,3 +33,23 @@ test.each([
     expect([started, destroyed]).toEqual([expected.at(-1), expected.at(-1)]);
   },
 );
+
+test('for an agent with no model, the next sandbox starts while it works', async () => {
+  const seen = [];
+  let started = 0;
+  const start = (environment) => {
+    started++;
+    return embedded.start(environment);
+  };
+  const noting = (context) => {
+    seen.push(started);
+    return nop.run(context);
+  };
+  await run({
+    tasks: await Promise.all(['a', 'b', 'c'].map((family) => makeTask('one', {}, family))),
+    agent: { ...nop, run: noting },
+    concurrency: 1,
+    sandboxes: { ...embedded, slowToStart: true, start },
+  });
+  expect([seen, started]).toEqual([[2, 3, 3], 3]);
+});
