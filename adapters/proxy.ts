@@ -1,8 +1,10 @@
 import { BlockList, isIP } from 'node:net';
-import { Agent, type Dispatcher, EnvHttpProxyAgent, fetch as undiciFetch } from 'undici';
+import type { Agent, Dispatcher } from 'undici';
 import { InputError } from '../harness/errors.ts';
+import { once } from '../harness/memo.ts';
 
 type Env = Readonly<Record<string, string | undefined>>;
+type Timeouts = Pick<Agent.Options, 'headersTimeout' | 'bodyTimeout'>;
 
 /** Loopback, and the address ranges of NO_PROXY, which undici does not read. */
 function directHosts(noProxy: string): (host: string) => boolean {
@@ -29,10 +31,14 @@ function proxyIn(env: Env, variable: string): string {
 }
 
 /** A `fetch` that honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY. This machine is always reached directly. */
-export function proxiedFetch(
-  env: Env,
-  timeouts: Pick<Agent.Options, 'headersTimeout' | 'bodyTimeout'> = {},
-): typeof fetch {
+export function proxiedFetch(env: Env, timeouts: Timeouts = {}): typeof fetch {
+  const opened = once(() => openFetch(env, timeouts));
+  return async (url, init) => (await opened())(url, init);
+}
+
+async function openFetch(env: Env, timeouts: Timeouts): Promise<typeof fetch> {
+  // Slow to load, and many commands fetch nothing.
+  const { Agent, EnvHttpProxyAgent, fetch: undiciFetch } = await import('undici');
   const noProxy = env.no_proxy || env.NO_PROXY || '';
   const isDirect = directHosts(noProxy);
   const direct = new Agent(timeouts);

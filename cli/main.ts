@@ -35,7 +35,12 @@ cli
   .parserConfiguration({ 'camel-case-expansion': false, 'dot-notation': false })
   .version(version)
   .locale('en')
-  .wrap(Math.min(120, process.stdout.columns || 120))
+  // yargs lays out the help for every command that it runs, and wrapping it is slow.
+  .wrap(
+    process.argv.some((word) => /^(--)?help$/.test(word))
+      ? Math.min(120, process.stdout.columns || 120)
+      : null,
+  )
   .fail((message, error) => {
     throw error && error.name !== 'YError' ? error : new InputError(message.replace(/\s*\n\s*/g, ' '));
   });
