@@ -295,7 +295,7 @@ describe('a run', () => {
     const { results, rows } = await resume();
     expect(results.methods.map(({ label, seeds }) => [label, seeds, rows[label].comp])).toEqual([
       ['linear', [1, 2], 0],
-      ['linear@0.3.0', [1], 50],
+      [`linear@${linear.revision}`, [1], 50],
     ]);
   });
 });
