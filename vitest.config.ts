@@ -1,6 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-/** These change the process's variables, clock or console, so each gets a process of its own. */
+/**
+ * Each of these gets a process of its own. Most change its variables, clock or console. The long texts in
+ * `questions` are scored several times slower in a process that other tests have used.
+ */
 const ISOLATED = [
   'sandbox',
   'registry',
@@ -10,6 +13,7 @@ const ISOLATED = [
   'retrieval',
   'task-sources',
   'untrusted',
+  'questions',
 ].map((name) => `tests/*/${name}.test.ts`);
 
 // Generous, because no test measures speed: these only end a test that hangs.

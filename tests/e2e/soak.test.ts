@@ -28,8 +28,14 @@ test(
   async () => {
     const random = new Random('soak');
     let failing = false;
+    // A run rightly stops when one call keeps failing, so chance must not bring that about.
+    const streaks = new Map();
     const server = await serve((request, response) => {
-      if (failing && random.chance(0.2)) {
+      const call = JSON.stringify(request.body);
+      const streak = streaks.get(call) ?? 0;
+      streaks.delete(call);
+      if (failing && streak < 2 && random.chance(0.2)) {
+        streaks.set(call, streak + 1);
         const fault = random.pick([500, 503, 'hang up', 'garble']);
         if (fault === 'hang up') return void response.destroy();
         return fault === 'garble'

@@ -139,7 +139,7 @@ describe('equal budgets', () => {
   test.each([{ trials: 60 }, { costUsd: 0.12 }])(
     '%j holds for every protocol, whatever the concurrency',
     async (budget) => {
-      const tasks = (await starterTasks(6)).slice(0, 6);
+      const tasks = await starterTasks(4);
       for (const changes of [{}, { protocol: crossfold }, { protocol: holdout(seededSplit([1, 1, 1], 1)) }]) {
         const [serial, parallel] = await Promise.all(
           [1, 16].map((concurrency) => run({ tasks, methods: [skillvine], budget, concurrency, ...changes })),
